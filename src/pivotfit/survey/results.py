@@ -15,8 +15,8 @@ from pivotfit.objective.diagnostics.trust import Finding, Trust, findings, top_f
 from pivotfit.objective.learn import objective_from, prepare
 from pivotfit.objective.result import Objective
 from pivotfit.objective.task import Task
-from pivotfit.report.camps.summary import CampsSummary
-from pivotfit.report.objective.points import points_columns
+from pivotfit.reports.camps.summary import CampsSummary
+from pivotfit.reports.objective.points import points_columns
 from pivotfit.survey.export import SurveyTables, read_survey
 from pivotfit.tables.names import listed
 from pivotfit.tables.panel import Items

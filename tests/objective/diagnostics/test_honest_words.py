@@ -12,7 +12,7 @@ from pivotfit.objective.diagnostics import assessment, consistency
 from pivotfit.objective.diagnostics.consistency import FeasibleSet
 from pivotfit.objective.diagnostics.trust import top_finding
 from pivotfit.objective.evidence import Evidence
-from pivotfit.report.objective.page import objective_report
+from pivotfit.reports.objective.page import objective_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 

@@ -14,7 +14,7 @@ from pivotfit.objective.diagnostics.ranks import rank_ranges, ranks_of
 from pivotfit.objective.diagnostics.resampling import bootstrap, held_out_agreement
 from pivotfit.objective.diagnostics.trust import findings, top_finding
 from pivotfit.progress import listening
-from pivotfit.report.objective.page import objective_report
+from pivotfit.reports.objective.page import objective_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 

@@ -72,8 +72,8 @@ def detect(
     from pivotfit.cli.shared.output import print_json, print_table, records, say
     from pivotfit.estimators.one_class import LPOneClass
     from pivotfit.progress import announce
-    from pivotfit.report.kernel.detection import Detection, detection_report
-    from pivotfit.report.kernel.model import setting
+    from pivotfit.reports.kernel.detection import Detection, detection_report
+    from pivotfit.reports.kernel.model import setting
 
     files.check_outputs([data], report, save, table=output)
     flagged = None if contamination is None else model_options.share("--contamination", contamination)

@@ -66,7 +66,7 @@ def map(
     from pivotfit.cli.kernel import labelled, sensitivity
     from pivotfit.cli.shared import files
     from pivotfit.cli.shared.output import print_json, print_table, records, say
-    from pivotfit.report.kernel.map import MapView, map_report
+    from pivotfit.reports.kernel.map import MapView, map_report
 
     files.check_outputs([data, labelled.held_out_file(validation)], report, save, table=output)
     sensitivity.check_choice(save, at, validation)

@@ -79,7 +79,7 @@ def path(
     from pivotfit.cli.shared import files
     from pivotfit.cli.shared.output import print_json, print_table, records, say
     from pivotfit.cli.shared.workers import workers
-    from pivotfit.report.kernel.path import PathView, path_report
+    from pivotfit.reports.kernel.path import PathView, path_report
 
     files.check_outputs([data, labelled.held_out_file(validation)], report, save, table=output)
     model_options.refuse("with --one-class", {"--jobs": one_class and jobs is not None})

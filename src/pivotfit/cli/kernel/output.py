@@ -5,7 +5,7 @@ from typing import Any
 from pivotfit.cli.shared.output import print_table, say
 from pivotfit.estimators.kernel_model import KernelModel, kernel_of, prices_of
 from pivotfit.estimators.prepared import Prepared
-from pivotfit.report.kernel.model import centre_names, data_notes, range_table
+from pivotfit.reports.kernel.model import centre_names, data_notes, range_table
 
 MOST_ROWS = 15
 

@@ -12,7 +12,7 @@ from pivotfit.errors import InputError, Option
 from pivotfit.estimators.classifier import LPClassifier
 from pivotfit.estimators.kernel_model import kernel_of
 from pivotfit.estimators.one_class import LPOneClass
-from pivotfit.report.kernel.sensitivity import View
+from pivotfit.reports.kernel.sensitivity import View
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import warn
 

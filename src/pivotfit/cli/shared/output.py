@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pivotfit.cli.shared.status import status
-from pivotfit.report.shared.cells import cell_text, is_numeric
+from pivotfit.reports.shared.cells import cell_text, is_numeric
 from pivotfit.tables.names import printable
 from pivotfit.tables.writing import csv_text
 

@@ -79,7 +79,7 @@ def classify(
     from pivotfit.cli.shared.output import print_json
     from pivotfit.cli.shared.workers import workers
     from pivotfit.progress import announce
-    from pivotfit.report.kernel.classifier import Classification, classifier_report
+    from pivotfit.reports.kernel.classifier import Classification, classifier_report
 
     files.check_outputs([data, held_out_file(test)], report, save, table=output)
     model = classifying.classifier(

@@ -16,11 +16,11 @@ from pivotfit.estimators.classes import KernelClassifier
 from pivotfit.estimators.classifier import LPClassifier
 from pivotfit.estimators.classifier_cv import LPClassifierCV
 from pivotfit.estimators.prepared import Prepared
-from pivotfit.report.kernel.classifier import Classification
-from pivotfit.report.kernel.evaluation import LEVEL
-from pivotfit.report.kernel.model import centre_table, setting
-from pivotfit.report.kernel.tuning import best_of_each_size, search_table, size_table
-from pivotfit.report.shared.cells import counted
+from pivotfit.reports.kernel.classifier import Classification
+from pivotfit.reports.kernel.evaluation import LEVEL
+from pivotfit.reports.kernel.model import centre_table, setting
+from pivotfit.reports.kernel.tuning import best_of_each_size, search_table, size_table
+from pivotfit.reports.shared.cells import counted
 from pivotfit.tables.features import Features
 from pivotfit.tables.names import quoted
 

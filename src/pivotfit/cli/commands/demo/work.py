@@ -10,8 +10,8 @@ from pivotfit.cli.shared.files import save_report
 from pivotfit.cli.shared.flags import shell_word
 from pivotfit.cli.shared.output import print_table, records, say
 from pivotfit.objective.learn import learn_objective
-from pivotfit.report.objective.page import objective_report
-from pivotfit.report.shared.cells import number
+from pivotfit.reports.objective.page import objective_report
+from pivotfit.reports.shared.cells import number
 from pivotfit.tables.features import read_features
 from pivotfit.tables.writing import write_text
 
@@ -59,7 +59,7 @@ def paths(lam_report: Path, C_report: Path, *, quiet: bool) -> dict[str, Any]:
     # Imported here, so that the first half is on the screen while these load.
     from pivotfit.estimators.classifier import LPClassifier
     from pivotfit.estimators.prepared import Prepared
-    from pivotfit.report.kernel.path import PathView, path_report
+    from pivotfit.reports.kernel.path import PathView, path_report
 
     if not quiet:
         say("\n2. Every optimal classifier along a path", style="bold")

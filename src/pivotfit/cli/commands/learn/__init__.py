@@ -190,7 +190,7 @@ def learn(
         if output:
             save_tables(output, objective, trusted, prices)
         if report:
-            from pivotfit.report.objective.page import objective_report
+            from pivotfit.reports.objective.page import objective_report
 
             files.save_report(report, objective_report(objective, trusted, prices=prices.table() if prices else None))
     finally:  # a file that cannot be written does not cost the user the fit

@@ -12,7 +12,7 @@ from pivotfit.objective.camps.comparison import compare
 from pivotfit.objective.camps.learn import camps_from
 from pivotfit.objective.camps.result import camp_study_of
 from pivotfit.objective.task import Task
-from pivotfit.report.camps.summary import CampsSummary
+from pivotfit.reports.camps.summary import CampsSummary
 from pivotfit.tables.names import quoted
 
 
@@ -37,7 +37,7 @@ def run_camps(
     comparison = compare(camp_study_of(found), found.objectives, level, task.n_jobs, tested=with_trust)
     summary = CampsSummary(found, comparison)
     if report:
-        from pivotfit.report.camps.page import camps_report
+        from pivotfit.reports.camps.page import camps_report
 
         files.save_report(report, camps_report(summary))
     if save:

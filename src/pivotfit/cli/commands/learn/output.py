@@ -11,8 +11,8 @@ from pivotfit.cli.shared.output import print_table, records, say
 from pivotfit.objective.diagnostics.prices import Price
 from pivotfit.objective.diagnostics.trust import Finding, Trust, findings
 from pivotfit.objective.result import Objective, study_of
-from pivotfit.report.objective import points, tables
-from pivotfit.report.objective.listing import Listing
+from pivotfit.reports.objective import points, tables
+from pivotfit.reports.objective.listing import Listing
 
 # The ranks are listed with the ranking.
 _TRUST_KEYS = (

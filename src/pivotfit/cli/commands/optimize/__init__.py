@@ -63,7 +63,7 @@ def optimize(
         save_table(output, {"column": list(plan.solution), "value": list(plan.solution.values())})
     summary = summarise(learned, plan, trust, time_limit)
     if report:
-        from pivotfit.report.planning.plan import plan_report
+        from pivotfit.reports.planning.plan import plan_report
 
         save_report(report, plan_report(summary, program.name))
     if as_json:

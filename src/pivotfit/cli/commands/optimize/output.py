@@ -12,7 +12,7 @@ from pivotfit.loading import load
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.result import Objective
 from pivotfit.planning.optimize import BestPlan
-from pivotfit.report.planning.plan_summary import PlanSummary
+from pivotfit.reports.planning.plan_summary import PlanSummary
 
 Result = TypeVar("Result")
 

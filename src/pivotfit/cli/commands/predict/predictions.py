@@ -15,7 +15,7 @@ from pivotfit.objective.camps.comparison import losses
 from pivotfit.objective.camps.result import Camps, score_table
 from pivotfit.objective.diagnostics.ranks import ranks_of
 from pivotfit.objective.result import Objective, scorecard_of
-from pivotfit.report.shared.cells import counted
+from pivotfit.reports.shared.cells import counted
 from pivotfit.tables.features import Features, read_columns, read_features
 from pivotfit.tables.options import ReadOptions
 

@@ -93,8 +93,8 @@ def regress(
     from pivotfit.cli.shared.output import print_json
     from pivotfit.cli.shared.workers import workers
     from pivotfit.estimators.linear_model import LinearModel
-    from pivotfit.report.regression.intervals import Bootstrap
-    from pivotfit.report.regression.summary import Summary
+    from pivotfit.reports.regression.intervals import Bootstrap
+    from pivotfit.reports.regression.summary import Summary
     from pivotfit.tables.features import read_features
 
     check_outputs([data, held_out_file(test)], report, save)
@@ -128,7 +128,7 @@ def regress(
             for each in models
         ]
         if report:
-            from pivotfit.report.regression.page import regression_report
+            from pivotfit.reports.regression.page import regression_report
 
             save_report(report, regression_report(summaries, bootstrap))
     if as_json:

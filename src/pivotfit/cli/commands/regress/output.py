@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pivotfit.cli.kernel.output import print_reading, reading_json
 from pivotfit.cli.shared.output import print_table, say
-from pivotfit.report.regression import quantiles
-from pivotfit.report.regression.intervals import LEVEL
-from pivotfit.report.regression.scores import TEST_LEVEL
-from pivotfit.report.regression.summary import Summary
-from pivotfit.report.shared.cells import cell_text, counted, percent
+from pivotfit.reports.regression import quantiles
+from pivotfit.reports.regression.intervals import LEVEL
+from pivotfit.reports.regression.scores import TEST_LEVEL
+from pivotfit.reports.regression.summary import Summary
+from pivotfit.reports.shared.cells import cell_text, counted, percent
 
 _MOST_PRINTED = 50
 _COEFFICIENTS = "Coefficients, in the table's units"

@@ -16,7 +16,7 @@ from pivotfit.estimators.programs.losses import losses_reading
 from pivotfit.estimators.quantile_regressors import QuantileRegressors
 from pivotfit.estimators.regressor import LPRegressor
 from pivotfit.estimators.subset_regressor import SubsetRegressor
-from pivotfit.report.shared.cells import exact
+from pivotfit.reports.shared.cells import exact
 
 MAX_QUANTILES = 99
 

@@ -64,7 +64,7 @@ def sweep(
     c, d = named.costs(by_column("--cost", cost or (), reading), by_column("--direction", direction, reading))
     path = path_of(named, c, d, *span, time_limit)
     if report:
-        from pivotfit.report.planning.sweep import sweep_report
+        from pivotfit.reports.planning.sweep import sweep_report
 
         save_report(report, sweep_report(path, d, program.name))
     if output:

@@ -9,7 +9,7 @@ from pivotfit.cli.commands.sweep.program_options import assignments
 from pivotfit.cli.shared.output import print_table, say
 from pivotfit.errors import InputError
 from pivotfit.planning.cost_path import CostPath
-from pivotfit.report.planning.sweep_tables import change_table, headline, leading_columns, piece_table
+from pivotfit.reports.planning.sweep_tables import change_table, headline, leading_columns, piece_table
 from pivotfit.tables.names import expanded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import read_items
