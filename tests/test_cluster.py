@@ -16,8 +16,8 @@ from sklearn.datasets import make_blobs
 from sklearn.model_selection import cross_val_score
 
 import pivotfit as pf
+from pivotfit import spreading
 from pivotfit.cli import main
-from pivotfit.cli.shared import workers
 from pivotfit.progress import listening
 from pivotfit.spreading import Work
 
@@ -173,10 +173,10 @@ def test_the_multiprocessing_backend_gives_the_same_result(job):
 
 
 def test_a_server_that_accepts_and_stays_silent_is_no_scheduler(monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(spreading, "_CONNECT_SECONDS", 0.3)
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
         pytest.raises(pf.InputError, match="No Dask scheduler answers"),
-        workers.workers(None, f"tcp://127.0.0.1:{server.getsockname()[1]}"),
+        spreading.cluster(f"tcp://127.0.0.1:{server.getsockname()[1]}"),
     ):
         pass

@@ -1,19 +1,66 @@
 """Independent tasks on the same data, run through joblib: here, in threads or processes, or on a Dask cluster."""
 
+import asyncio
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import Context, copy_context
 from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from joblib.parallel import get_active_backend
 
-from pivotfit.errors import PivotfitError
+from pivotfit.errors import InputError, PivotfitError
 from pivotfit.progress import announce
 
 Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 5
+_WORKER_SECONDS = 30  # a cluster that was started a moment ago may have no workers yet
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[None]:
+    """Run the folds, classes and resamples of every fit inside a `with` block on a Dask cluster.
+
+    Every worker is used, whatever `n_jobs` says, and the results are those of one process. The scheduler and the
+    workers need this version of pivotfit, with its `dask` extra.
+
+    Args:
+        address: The scheduler's address, such as `"tcp://HOST:8786"`.
+
+    Raises:
+        InputError: No scheduler answers within 5 seconds, or it has no workers after 30.
+    """
+    try:
+        import distributed
+    except ImportError:
+        remedy = 'In the clone of pivotfit, run pip install ".[dask]" or uv sync --extra dask.'
+        raise PivotfitError(f"A cluster needs the dask extra. {remedy}") from None
+    try:
+        with ThreadPoolExecutor(1) as pool:  # a notebook's own thread already runs an event loop
+            pool.submit(asyncio.run, _greet(address)).result()
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        remedy = "Check the address, which looks like tcp://HOST:8786, and that `dask scheduler` runs there."
+        raise InputError(f"No Dask scheduler answers at {address}. {remedy}") from error
+    with client, parallel_config(backend="dask", client=client):
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise InputError(f"The scheduler has no workers. Start one with `dask worker {address}`.") from error
+        yield
+
+
+async def _greet(address: str) -> None:
+    """A client's timeout does not cover the handshake, so it would wait for ever on a server that stays silent."""
+    from distributed import Security
+    from distributed.comm.core import connect
+
+    security = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+    (await asyncio.wait_for(connect(address, **security), _CONNECT_SECONDS)).abort()  # type: ignore[no-untyped-call]
 
 
 class Work(Generic[Result]):
