@@ -9,12 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 import pivotfit as pf
-from pivotfit.survey.export import read_survey
 from pivotfit.survey.interview import Interviewer
 from pivotfit.survey.made_up import made_up_items, trade_offs
 from pivotfit.survey.opening import SurveyOptions, open_survey, read_survey_items
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import read_items
+from pivotfit.tables.survey.export import read_survey
 
 POINTS = {
     "safety": {"low": 0, "medium": 35, "high": 50},

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import pivotfit as pf
-from pivotfit.survey.content import find_pictures
-from pivotfit.survey.export import read_survey
 from pivotfit.survey.opening import SurveyOptions, open_survey
 from pivotfit.survey.store import ConflictError, SupersededError
 from pivotfit.tables.panel import read_items
+from pivotfit.tables.survey.content import find_pictures
+from pivotfit.tables.survey.export import read_survey
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "survey-v1.db"
 ITEMS = {"id": ["007", "b", "c"], "label": ["A", "B", "C"], "cost": [0.1 + 0.2, 2, 3], "quality": [5, 4, 6]}
@@ -149,5 +149,5 @@ def test_the_sample_of_format_1_is_read_and_taken_up(tmp_path):
 
 
 def test_reading_loads_no_web_server():
-    code = "import sys, pivotfit.survey.export; print({'fastapi', 'uvicorn'} & set(sys.modules))"
+    code = "import sys, pivotfit.tables.survey.export; print({'fastapi', 'uvicorn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

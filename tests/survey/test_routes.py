@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 import pivotfit as pf
-from pivotfit.survey.export import read_survey
+from pivotfit.tables.survey.export import read_survey
 
 
 def pair(question):

@@ -17,9 +17,9 @@ from playwright.sync_api import expect
 
 import pivotfit as pf
 from pivotfit.survey.app import create_app
-from pivotfit.survey.export import read_survey
 from pivotfit.survey.opening import SurveyOptions, open_survey
 from pivotfit.tables.panel import read_items
+from pivotfit.tables.survey.export import read_survey
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 ITEMS = {"id": ["a", "b", "c"], "cost": [1.5, 2, 3], "quality": [5, 4, 6]}

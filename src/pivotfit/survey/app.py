@@ -10,12 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
-from pivotfit.survey.content import PICTURE_TYPES
-from pivotfit.survey.export import read_survey
 from pivotfit.survey.guard import PICTURE_POLICY, Guard
 from pivotfit.survey.interview import Interviewer
 from pivotfit.survey.overview import Overview
 from pivotfit.survey.store import ConflictError, Store, SupersededError
+from pivotfit.tables.survey.content import PICTURE_TYPES
+from pivotfit.tables.survey.export import read_survey
 from pivotfit.tables.writing import csv_text
 
 _HERE = Path(__file__).parent

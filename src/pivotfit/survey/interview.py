@@ -11,10 +11,10 @@ from pivotfit.errors import SolverError
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.questions.information_gain import QuestionChooser
 from pivotfit.objective.terms import Terms
-from pivotfit.survey.database import Answer
 from pivotfit.survey.latest import Latest
 from pivotfit.survey.made_up import trade_offs
 from pivotfit.survey.store import History, Question, Store
+from pivotfit.tables.survey.database import Answer
 
 # How long an expert waits for a fit that includes their last answer, before the previous fit chooses the question.
 _WAIT_FOR_REFIT = 0.2

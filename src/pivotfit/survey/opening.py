@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pivotfit.errors import InputError, PivotfitWarning
-from pivotfit.survey.content import Content, changes_of_meaning, content_of, reworded
-from pivotfit.survey.database import connect, is_survey, new_token, read_content, upgrade, write_content
-from pivotfit.survey.export import read_survey
 from pivotfit.survey.store import Store
 from pivotfit.tables.grades import DEFAULT_SCALE
 from pivotfit.tables.names import folded, listed, match_name, printable, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Items, read_items
 from pivotfit.tables.sources import TableLike
+from pivotfit.tables.survey.content import Content, changes_of_meaning, content_of, reworded
+from pivotfit.tables.survey.database import connect, is_survey, new_token, read_content, upgrade, write_content
+from pivotfit.tables.survey.export import read_survey
 
 DEFAULT_TARGET = 50
 ORGANISER = "organiser"  # stands beside the organiser's link, so no expert may have this name

@@ -17,9 +17,9 @@ from pivotfit.objective.result import Objective
 from pivotfit.objective.task import Task
 from pivotfit.reports.camps.summary import CampsSummary
 from pivotfit.reports.objective.points import points_columns
-from pivotfit.survey.export import SurveyTables, read_survey
 from pivotfit.tables.names import listed
 from pivotfit.tables.panel import Items
+from pivotfit.tables.survey.export import SurveyTables, read_survey
 
 _TOP_ITEMS = 10
 _FEWEST_DECISIVE = 5  # with fewer, one odd answer would bring advice to change the options

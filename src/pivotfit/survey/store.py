@@ -10,8 +10,8 @@ from threading import Lock
 from typing import NamedTuple
 
 from pivotfit.errors import PivotfitError
-from pivotfit.survey.content import Content
-from pivotfit.survey.database import Answer, new_token, read_answers
+from pivotfit.tables.survey.content import Content
+from pivotfit.tables.survey.database import Answer, new_token, read_answers
 
 
 class ConflictError(PivotfitError):

@@ -68,13 +68,13 @@ def ask(
     from pivotfit.cli.shared.status import tell
     from pivotfit.errors import InputError
     from pivotfit.survey.app import create_app
-    from pivotfit.survey.content import find_pictures
     from pivotfit.survey.made_up import made_up_items
     from pivotfit.survey.opening import SurveyOptions, open_survey, read_survey_items
     from pivotfit.survey.server import address_of, links, listen, serve
     from pivotfit.tables.columns import describe
     from pivotfit.tables.grades import scale_words
     from pivotfit.tables.names import expanded
+    from pivotfit.tables.survey.content import find_pictures
 
     check_outputs([items] if items else [], db)
     reading = options.reading(

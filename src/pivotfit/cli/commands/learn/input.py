@@ -10,12 +10,12 @@ from typing import Any, Literal
 from pivotfit.cli.shared.options import assignments, names
 from pivotfit.errors import InputError
 from pivotfit.progress import announce
-from pivotfit.survey.database import is_survey
-from pivotfit.survey.export import read_survey
 from pivotfit.tables import panel
 from pivotfit.tables.names import match_name, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Comparisons, Items, read_items
+from pivotfit.tables.survey.database import is_survey
+from pivotfit.tables.survey.export import read_survey
 
 _READING = "Reading the tables"
 

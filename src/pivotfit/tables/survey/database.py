@@ -1,6 +1,7 @@
 """The survey's SQLite file: its schema, and how it is opened and read."""
 
 import json
+import os
 import secrets
 import sqlite3
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pivotfit.errors import InputError
-from pivotfit.survey.content import Content, Item
 from pivotfit.tables.columns import Column
+from pivotfit.tables.names import expanded
+from pivotfit.tables.survey.content import Content, Item
 
 _APPLICATION_ID = int.from_bytes(b"pivf")
 _TOKEN_BYTES = 20
@@ -63,9 +65,9 @@ class Answer(NamedTuple):
     answered_at: str
 
 
-def is_survey(path: Path) -> bool:
-    """Whether `path` is an SQLite file, and so no table."""
-    if not path.is_file():
+def is_survey(source: object) -> bool:
+    """Whether `source` is the path of an SQLite file, and so no table."""
+    if not isinstance(source, str | os.PathLike) or not (path := expanded(source)).is_file():
         return False
     with path.open("rb") as file:
         return file.read(16) == b"SQLite format 3\0"

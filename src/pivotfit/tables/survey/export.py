@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pivotfit.survey.content import Content
-from pivotfit.survey.database import Answer, read_answers, read_content, snapshot
+from pivotfit.errors import InputError
 from pivotfit.tables.columns import describe
 from pivotfit.tables.declarations import with_declarations
-from pivotfit.tables.names import listed, match_name
+from pivotfit.tables.names import expanded, listed, match_name
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.panel import Comparisons, Items, read_comparisons, read_items
+from pivotfit.tables.survey.content import Content
+from pivotfit.tables.survey.database import Answer, is_survey, read_answers, read_content, snapshot
 
 
 @dataclass(frozen=True)
@@ -66,3 +67,12 @@ def read_survey(path: Path) -> SurveyTables:
         answers = pl.DataFrame(read_answers(database), schema=Answer.__annotations__, orient="row")
         left_out = tuple(name for (name,) in database.execute("SELECT name FROM experts WHERE left_out"))
         return SurveyTables(str(path), read_content(database), answers, left_out)
+
+
+def read_survey_panel(first: Any, second: Any, options: ReadOptions) -> tuple[Items, Comparisons]:
+    """`read_panel`, where one of the two is a survey's database: alone, or after a table of items."""
+    if second is not None and not is_survey(second):
+        raise InputError(f"{first} is a survey, and has its own answers. Give it alone, or after a table of items.")
+    survey = read_survey(expanded(first if second is None else second))
+    options = replace(options, known=survey.content.columns)
+    return survey.panel(options, None if is_survey(first) else read_items(first, options))
