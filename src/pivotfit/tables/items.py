@@ -34,6 +34,8 @@ class Items(Dataset):
     typed: Mapping[str, Iterable[str | None]] = field(default_factory=dict, repr=False)  # by metric, for `as_typed`
     costs: tuple[str, ...] = ()  # the metrics that the table itself declares to be costs
     made_up: bool = False  # these are only the options of questions, so their ranking is of no interest
+    traits: tuple[str, ...] = ()  # the columns that describe who chooses, and so count only in interactions
+    option_column: str | None = None  # the user's name for the column that became the category "option"
     index: IdIndex | None = field(default=None, repr=False)  # of `ids`, where reading has built it already
     incomplete: IdIndex | None = field(default=None, repr=False)  # of the items that were left out for their gaps
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.columns import Column
@@ -15,14 +16,18 @@ MAX_WORKBOOK_BYTES = 200 * 2**20  # a workbook is zipped, and is unpacked whole
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     encoding: str = "utf-8"  # of a text file
     sheet: str | None = None  # of a workbook
     decimal: str | None = None  # "." or ","; None leaves it to the numbers themselves
+    date_order: DateOrder | None = None  # of dates such as 01/02/2024; None leaves it to the dates themselves
     id: str | None = None  # the column that names the rows
     columns: Sequence[str] = ()  # the only metrics or features to use
+    traits: Sequence[str] = ()  # columns of a table of choices to keep, though all options of a question share them
     ignore: Sequence[str] = ()  # columns to leave out
     grades: Sequence[str] | Mapping[str, int] | None = None  # words from grade 0 up, their grades, or "1-5"
     levels: Mapping[str, Sequence[object]] | None = None  # by column, worst first
@@ -34,6 +39,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(Option("date_order"), f' is "dmy" or "mdy", not {self.date_order!r}.')
         for option, example in ("levels", {"safety": ["low", "high"]}), ("roles", {"expert": "id"}):
             if not isinstance(getattr(self, option), Mapping | None):
                 raise InputError(Option(option), " takes a mapping, as in ", Option(option, example), ".")

@@ -10,8 +10,9 @@ from pivotfit.tables.answers.comparisons import Pairs
 from pivotfit.tables.answers.option_items import find_items, named_items, warn_of_no_metrics
 from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.roles import Roles
+from pivotfit.tables.cells.dates import DATE
 from pivotfit.tables.cells.ids import as_text
-from pivotfit.tables.cells.levels import DATE, level_key
+from pivotfit.tables.cells.levels import level_key
 from pivotfit.tables.cells.numbers import read_numbers
 from pivotfit.tables.items import Items
 from pivotfit.tables.options import MAX_GRADE, ReadOptions

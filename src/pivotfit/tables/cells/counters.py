@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from pivotfit.arrays import Floats, Ints
-from pivotfit.tables.cells.levels import DATE, holds_words
+from pivotfit.tables.cells.dates import DATE
+from pivotfit.tables.cells.levels import holds_words
 from pivotfit.tables.names import folded
 from pivotfit.tables.table import ROW_LABELS, RawColumn
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.tables.cells.dates import DATE
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.numbers import are_numbers
 from pivotfit.tables.columns import Column
@@ -25,11 +26,6 @@ _SAMPLE = 1000  # cells that show whether a column holds numbers
 _LONGEST_LEVEL = 60  # characters, on average
 _FEW_NAMES = 8  # so many short names are a category even if none repeats, as in a table of a few bids
 _REMARKS = re.compile(r"(remark|note|comment|memo)s?")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = (
-    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})\b|\d{4}-[01]\d$|\d\d?:\d\d"
-    rf"|\d\d?[-. ]+{_MONTH}([-, ]+\d+)?$|{_MONTH}[- ]+\d\d?,? \d{{4}}|{_MONTH}[- ]\d{{4}}$)"
-)
 _AMOUNT = r"^(\p{Sc}|[A-Z]{3} )\s?[-+]?\d[\d.,]*$|^[-+]?\d[\d., ]*[\p{L}\p{Sc}°][\p{L}/²³.]*$"
 
 
