@@ -4,9 +4,12 @@ maximise 2a + 3b + n + z - f + g + 7  with  2 ≤ a + b + n + z ≤ 10.5,  f - a
 n an integer, z a binary and f free. Its maximum is 35.5.
 """
 
+import errno
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import highspy
 import numpy as np
@@ -14,6 +17,7 @@ import pytest
 
 import pivotfit as pf
 from pivotfit.planning.files.read import read_program
+from pivotfit.planning.files.write import write_maximum
 from pivotfit.solvers.highs import from_highs
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -125,6 +129,7 @@ def test_fixed_columns_with_spaces_in_names(saved):
         (LP.format(" d: x + 3 <= 4"), "line 5: a constant on the left.*Move it"),
         (LP.format(" d: x + x <= 4\n e: y + 3 <= 4"), "line 6: a constant on the left"),
         (LP.format(" d: gen <= 1.5\nGenerals\ngen"), '"gen" reads as a heading'),
+        (LP.format(" d: s.t. <= 1.5\nGenerals\ns.t."), "reads as a heading"),
         (LP.format("Generals\n x\nScenario wet\nBounds\n x <= 1"), 'line 7: "Scenario wet"'),
         (LP.format("General Constraints\n g: x = MAX ( y )"), "line 5"),
         (LP.format("Bounds\n 1 <= x <= 2\nSemi-continuous\n x"), '"x" is semi-continuous'),
@@ -201,3 +206,83 @@ def test_netlib_is_read_as_highs_reads_it(shared_data):
         assert not (ours.matrix != theirs.matrix).nnz
         for field in ("cost", "row_low", "row_high", "low", "high"):
             assert np.array_equal(getattr(ours, field), getattr(theirs, field))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("name", ["2_shift", "2a", "1e5x", "0x1F", "3.5t", "24h(a,1)"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_pulp_writes_names_that_start_with_a_digit(tmp_path, name, times):
+    import pulp
+
+    problem, x, y = pulp.LpProblem("p", pulp.LpMaximize), pulp.LpVariable(name, 0), pulp.LpVariable("y", 0)
+    problem += times * x + 0.5 * y
+    problem += x + y <= 6, "1st"
+    problem.writeLP(tmp_path / "p.lp")
+    path = pf.cost_path(tmp_path / "p.lp", {})
+    assert (path.columns, path.objective(0)) == ((name, "y"), 6 * times)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "expected"),
+    [
+        ("max\n 2x + 3y\nst\n 1st: 2x+1e0y <= 4\nend", ("x", "y"), 12),
+        ("max\n 2_x + y\nst\n 2_x + 2 y <= 4\nend", ("2_x", "y"), 4),
+        ("max\n 3 2x + y\nst\n 2x + y <= 4\nend", ("2x", "y"), 12),
+        ("max\n 2x + y\nst\n 2x + 2 y <= 4.5\nGenerals\n 2x\nend", ("2x", "y"), 4.25),
+    ],
+)
+def test_digits_before_a_letter_are_a_coefficient_unless_the_file_shows_otherwise(saved, text, columns, expected):
+    path = pf.cost_path(saved(text), {})
+    assert (path.columns, path.objective(0)) == (columns, expected)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "c1: 1 <= 1 x + 1 y <= 4",
+        "4 >= x + y >= 1",
+        "c[1,a]: -4.0e0 <= - x \\ a remark\n - y <= -1",
+        "a: -inf <= x + y <= 4\n b: 1 =< x + y =< +infinity",
+    ],
+)
+def test_a_row_with_two_sides(saved, row):
+    file = saved(f"maximize\nobj: 0 x + 0 y\nsubject to\n{row}\nBounds\nx free\n-infinity <= y <= 3\nEnd")
+    path = pf.cost_path(file, {"x": 1, "y": 1}, bounds=(-1, 1))
+    assert (path.objective(-1), path.objective(1)) == (-1, 4)
+
+
+def test_lp_solve_gives_the_constant_of_a_minimum_the_other_sign(saved):
+    head = "*<meta creator='lp_solve v5.5'>\n*<meta origsense='MIN'>\n*\n"
+    assert optimum(saved(head + mps("", tail=" b o 100"))) == 100
+    assert optimum(saved(mps("", tail=" b o 100"))) == -100
+
+
+AWKWARD = "s.t. st. minimum infinity subject such RHS_V RHS OBJSENSE NAME BOUNDS ENDATA 'MARKER' $a e1 2a x:y é free"
+
+
+@pytest.mark.parametrize(("suffix", "sign"), [(".lp", 1), (".mps", -1)])
+def test_no_name_changes_a_written_program(tmp_path, suffix, sign):
+    names, file = AWKWARD.split(), tmp_path / f"out{suffix}"
+    n = len(names)
+    arrays = {"c": np.ones(n), "A_ub": np.eye(n), "b_ub": np.full(n, 1.5), "integrality": 1, "bounds": (None, None)}
+    named = read_program(arrays)
+    ranged = replace(named.program, row_low=np.full(n, -2.0), offset=0.25)
+    write_maximum(file, replace(named, program=ranged, columns=tuple(names), rows=tuple(names)))
+    highs = highspy.Highs()
+    highs.silent()
+    assert highs.readModel(str(file)) == highspy.HighsStatus.kOk
+    highs.run()
+    assert sign * highs.getObjectiveValue() == sign * optimum(file) == n + 0.25
+
+
+def test_a_program_that_does_not_read_back_replaces_nothing(tmp_path, monkeypatch):
+    file, named = tmp_path / "out.lp", read_program(SAMPLES / "cplex.lp")
+    file.write_text("kept")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        with pytest.raises(pf.InputError, match=r"No space left.*TMPDIR"):
+            write_maximum(file, named)
+    monkeypatch.setattr("pivotfit.planning.files.write.read_lp", lambda *_: named)
+    with pytest.raises(pf.SolverError, match="was not written"):
+        write_maximum(file, named)
+    assert file.read_text() == "kept"

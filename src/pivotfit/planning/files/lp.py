@@ -23,7 +23,19 @@ _UNSUPPORTED = re.compile(
     r"^(general constraints|pwlobj|pwl$|scenario\b(?![ \t]*[:<>=+-]).*|m(?:ax|in)\w* multi-objectives)",
     re.IGNORECASE | re.MULTILINE,
 )
-_KEYWORDS = re.compile(r"bin(ary|aries)?|gen(erals?)?|int(egers?)?|semis?|sos|bounds?|st|end", re.IGNORECASE)
+_LISTS = r"bounds?|bin(?:ary|aries)?|gen(?:erals?)?|int(?:egers?)?|semi(?:s|-continuous)?|sos|end"
+_KEYWORDS = re.compile(rf"{_LISTS}|s\.?t\.?", re.IGNORECASE)
+_END_OF_ROWS = re.compile(rf"^[ \t]*(?:{_LISTS})[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_COMMENT = re.compile(r"\\.*")
+
+_NUMBER = r"(?>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+# Such as 2_shift, which is a name, and 2x, which may be a coefficient and a name.
+_AFTER_DIGITS = re.compile(rf"(?<![^\s:<>=+-]){_NUMBER}([^\s:<>=+*^/\[\]-][^\s:<>=+-]*)(\s*:)?")
+_AFTER_COEFFICIENT = re.compile(rf"[\s:+-]{_NUMBER}[ \t]+\Z")
+_SIDE = rf"[-+]?\s*(?:{_NUMBER}|inf(?:inity)?\b)"
+_TWO_SIDED = re.compile(
+    rf"^([ \t]*(?:[^\s:]+[ \t]*:\s*)?)({_SIDE})\s*=?([<>])=?([^<>=:]+)(=?\3=?\s*{_SIDE})", re.IGNORECASE | re.MULTILINE
+)
 
 # GLPK keeps the objective's constant in a comment.
 _GLPK_CONSTANT = re.compile(r"^\\\* constant term = ([-+]?[\d.]+(?:e[-+]?\d+)?) \*\\", re.MULTILINE)
@@ -44,7 +56,7 @@ def read_lp(text: str, source: str) -> NamedProgram:
         if kind not in (highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger):
             raise InputError(f"{source}: {quoted(column)} is semi-continuous. {SEMI_CONTINUOUS}")
     for column in filter(_KEYWORDS.fullmatch, columns):
-        if re.search(rf"^\s*{column}(?!\S)", text, re.MULTILINE):
+        if re.search(rf"^\s*{re.escape(column)}(?!\S)", text, re.MULTILINE):
             raise InputError(f"{source}: the column {quoted(column)} reads as a heading. Rename it, or write MPS.")
     program = from_highs(lp)
     if constant := _GLPK_CONSTANT.search(text):
@@ -67,11 +79,34 @@ def _refuse_other_kinds(text: str, source: str) -> None:
 
 
 def _amended(text: str) -> str:
-    """The same program on the same lines, as HiGHS understands it."""
+    """The same program, with its rows on the same lines, as HiGHS understands it."""
     if text.lstrip().startswith(_OR_TOOLS):
         head, heading, bounds = text.partition("\nBounds")
         text = head + heading + _UPPER_BOUND_ONLY.sub(" -inf <= ", bounds)
-    return _TO_ENCODE.sub(lambda part: _encoded(part[0]), _MORE_ROWS.sub("", text))
+    by_a_library = text.lstrip().startswith("\\*")  # PuLP, Pyomo and GLPK begin so, and never write 2x for 2 x
+    text = _TO_ENCODE.sub(lambda part: _encoded(part[0]), _MORE_ROWS.sub("", _COMMENT.sub("", text)))
+    end = found.start() if (found := _END_OF_ROWS.search(text)) else len(text)
+    are_names = by_a_library or any(_can_only_be_a_name(word, end) for word in _AFTER_DIGITS.finditer(text))
+    rows = text[:end]
+    text = _TWO_SIDED.sub(r"\1\4\5", rows) + "".join(map(_left_side, _TWO_SIDED.finditer(rows))) + text[end:]
+    return _AFTER_DIGITS.sub(lambda word: _hidden_digit(word[0]) if are_names or word[2] else word[0], text)
+
+
+def _can_only_be_a_name(word: re.Match[str], end_of_rows: int) -> bool:
+    """Whether a column's word that starts with a digit stands where no coefficient can. If one does, all are names."""
+    follows_number = _AFTER_COEFFICIENT.search(word.string, max(word.start() - 40, 0), word.start())
+    return not word[2] and bool(word[1].startswith("_") or follows_number or word.start() > end_of_rows)
+
+
+def _hidden_digit(name: str) -> str:
+    return f"%{ord(name[0]):02X}{name[1:]}"
+
+
+def _left_side(row: re.Match[str]) -> str:
+    """Of `c: 1 <= x + y <= 4`, as JuMP writes it, the row `c_left: x + y >= 1`."""
+    label, left, sign, terms, _ = row.groups()
+    name = f"{label.split(':')[0].strip()}_left:" if label.strip() else ""
+    return f"{name} {' '.join(terms.split())} {'>' if sign == '<' else '<'}= {left}\n"
 
 
 def _encoded(text: str) -> str:
@@ -91,11 +126,15 @@ def _parsed(text: str, source: str) -> highspy.Highs:
     highs.cbLogging.subscribe(lambda event: log.append(event.message))
     with TemporaryDirectory() as folder:
         copy = Path(folder, "program.lp")
-        copy.write_text(text, "ascii")
+        try:
+            copy.write_text(text, "ascii")
+        except OSError as error:
+            remedy = "Make room there, or name another folder in TMPDIR."
+            raise InputError(f"{source} needs a copy in {copy.parents[1]}: {error.strerror}. {remedy}") from error
         failed = highs.readModel(str(copy)) == highspy.HighsStatus.kError
     if failed:
-        error = next((message for message in log if message.startswith("ERROR")), "ERROR: it cannot be read")
-        raise InputError(f"{_placed(error, source)}. Give a linear or integer program in CPLEX's LP format, or MPS.")
+        fault = next((message for message in log if message.startswith("ERROR")), "ERROR: it cannot be read")
+        raise InputError(f"{_placed(fault, source)}. Give a linear or integer program in CPLEX's LP format, or MPS.")
     remarks = [_placed(message, source) for message in log if message.startswith("WARNING")]
     for remark in remarks:
         if "constant on the left" in remark:

@@ -50,6 +50,8 @@ def read_mps(text: str, source: str) -> NamedProgram:
         except InputError:
             raise error from None
     named = content.program()
+    if "*<meta origsense='MIN'>" in text:  # lp_solve gives the constant of a minimum the opposite of the usual sign
+        return replace(named, program=replace(named.program, offset=0.0 - named.program.offset))
     return named if content.sense else _with_writers_sense(named, text)
 
 
