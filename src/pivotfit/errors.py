@@ -1,6 +1,6 @@
 """What pivotfit raises and warns of. A message says where, what, and what to do."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Option(NamedTuple):
@@ -13,6 +13,17 @@ class Option(NamedTuple):
         return self.name if self.value is None else f"{self.name}={self.value!r}"
 
 
+class Words(str):
+    """A sentence that names options. It reads as Python spells them, and keeps its `parts` for the command line."""
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: str | Option) -> Self:
+        words = super().__new__(cls, "".join(map(str, parts)))
+        words.parts = tuple(inner for part in parts for inner in getattr(part, "parts", [part]))
+        return words
+
+
 class PivotfitError(Exception):
     """The base of every error that pivotfit raises on purpose.
 
@@ -21,7 +32,7 @@ class PivotfitError(Exception):
 
     def __init__(self, *parts: str | Option) -> None:
         super().__init__("".join(map(str, parts)))
-        self.parts = parts
+        self.parts = Words(*parts).parts
 
 
 class InputError(PivotfitError, ValueError):
@@ -37,4 +48,4 @@ class PivotfitWarning(UserWarning):
 
     def __init__(self, *parts: str | Option) -> None:
         super().__init__("".join(map(str, parts)))
-        self.parts = parts
+        self.parts = Words(*parts).parts

@@ -1,1 +1,1 @@
-"""Self-contained HTML reports, and their figures."""
+"""A result is described once, as a `Document` (see `subjects/`), and each of `formats/` shows any document."""

@@ -1,1 +1,1 @@
-"""What every report uses: the page, its style, figures and the cells of tables."""
+"""What subjects and formats share: how values are written, and the style of figures."""

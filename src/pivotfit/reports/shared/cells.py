@@ -9,8 +9,9 @@ from numbers import Integral, Real
 import numpy as np
 
 _LOOKS_NUMERIC = re.compile(r"-?∞|[-+−<>≥≤±]? ?[0-9][0-9.,e+-]*%?( to [-+−]?[0-9][0-9.,e+-]*%?)?")
+_SEPARATED = 10_000  # from here on, thousands are separated; a year is not
 _MOST_DIGITS = 14  # beyond these, a computed value holds rounding errors
-_PHONE_LETTERS = 43  # that fit across a table on a phone
+_LETTERS = {"phone": 45, "paper": 85}  # that fit across a table
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -19,9 +20,17 @@ def number(value: float, digits: int = 4) -> str:
         return ""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
-    if 10**digits - 0.5 <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.{digits}g}"
+    text = f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else f"{value + 0.0:.{digits}g}"
+    return f"{Decimal(text):,}" if abs(float(text)) >= _SEPARATED and "e" not in text else text
+
+
+def span(low: float, high: float, digits: int = 4) -> str:
+    """As in "2 to 5", or one number if both ends read alike."""
+    return " to ".join(dict.fromkeys((number(low, digits), number(high, digits))))
+
+
+def interval_heading(level: float) -> str:
+    return f"{100 * level:g}% interval"
 
 
 def exact(value: float) -> str:
@@ -71,7 +80,7 @@ def cell_text(cell: object) -> str:
         return ""
     if isinstance(cell, bool | np.bool_):
         return "yes" if cell else "no"
-    if isinstance(cell, Real) and not isinstance(cell, Integral):
+    if isinstance(cell, Real) and not isinstance(cell, Integral):  # a whole number may be an id
         return number(float(cell))
     return str(cell)
 
@@ -82,11 +91,11 @@ def is_numeric(column: Iterable[object]) -> bool:
     return bool(cells) and all(isinstance(cell, Real) or _LOOKS_NUMERIC.fullmatch(str(cell)) for cell in cells)
 
 
-def fits_phone(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bool:
-    """Whether a table fits across a phone's screen, if its text breaks only between words."""
+def fits(header: Sequence[str], rows: Sequence[Sequence[object]], medium: str = "phone") -> bool:
+    """Whether a table fits across a "phone" or "paper", if its text breaks only between words."""
     letters = 0.0
-    for name, *cells in zip(header, *rows, strict=True):
+    for name, *cells in zip(header, *rows, strict=False):
         texts = [text for text in map(cell_text, cells) if text]
         unbroken = texts if is_numeric(cells) else [word for text in texts for word in text.split()]
-        letters += 1.5 + max(map(len, ["", *unbroken, *str(name).split()]))
-    return letters <= _PHONE_LETTERS
+        letters += 2 + max(map(len, ["", *unbroken, *str(name).split()]))
+    return letters <= _LETTERS[medium]

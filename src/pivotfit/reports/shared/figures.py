@@ -1,4 +1,4 @@
-"""Figures in one style. They are SVG with real text, so the browser draws names in any script."""
+"""Figures in one style."""
 
 import base64
 import math
@@ -26,8 +26,6 @@ BLUE, RED, GREEN, ORANGE = PALETTE[:4]
 INK, GREY, FAINT = "#1c2733", "#66727f", "#e3e8ed"
 
 WIDTH = 8.6  # inches: at this width a figure's text is the size of the page's small print
-_PHONE_WIDTH = 4.4
-_LEGEND_LETTERS = 56  # that fit across a phone's figure
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^DvPX"
 
@@ -41,15 +39,9 @@ def new_figure(
     sharex: bool = False,
     sharey: bool = False,
 ) -> "tuple[Figure, list[Axes]]":
-    """A figure and its axes, row by row. `height` is that of the whole figure, in inches.
-
-    This sets aside the user's matplotlibrc for the rest of the process, which is a command's own.
-    """
-    import matplotlib
+    """A figure and its axes, row by row. `height` is that of the whole figure, in inches."""
     from matplotlib.figure import Figure
 
-    matplotlib.rcdefaults()
-    matplotlib.rc("svg", fonttype="none", hashsalt="pivotfit")  # a fixed salt gives the same file each time
     figure = Figure(figsize=(width, height), layout="constrained", facecolor="white")
     every = list(figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).flat)
     for axes in every:
@@ -95,50 +87,7 @@ def labels(texts: Iterable[object], length: int = 32) -> list[str]:
 
 
 def image(figure: "Figure", description: str, kind: Literal["svg", "png"] = "svg") -> Markup:
-    """A <picture> of `figure`, laid out for a page and for a phone. With "png", thousands of marks become pixels."""
-    if kind == "png":
-        for axes in figure.axes:
-            axes.set_rasterization_zorder(2.4)  # above lines and points, below spines and text
-            axes.set_axisbelow(False)  # or the tick labels would become pixels too
-            for line in *axes.get_xgridlines(), *axes.get_ygridlines():
-                line.set_alpha(0.5)
-    width, wide = 100 * figure.get_figwidth(), _data_url(figure)
-    source = Markup()
-    if figure.get_figwidth() > _PHONE_WIDTH:
-        _fit_to_phone(figure)
-        source = Markup('<source media="screen and (max-width: 600px)" srcset="{}">').format(_data_url(figure))
-    picture = Markup('<picture>{}<img class="plot" style="width:{:.0f}px" alt="{}" src="{}"></picture>')
-    return picture.format(source, width, description, wide)
+    from pivotfit.reports import document
+    from pivotfit.reports.formats.svg import picture
 
-
-def _data_url(figure: "Figure") -> str:
-    buffer = BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # browsers do
-        figure.savefig(buffer, format="svg", dpi=170, metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
-
-
-def _fit_to_phone(figure: "Figure") -> None:
-    """Stack the panels that stood side by side, and put the figure's legend above them."""
-    panels = [(axes, spec) for axes in figure.axes if axes.get_visible() and (spec := axes.get_subplotspec())]
-    rows, columns = panels[0][1].get_gridspec().get_geometry()
-    count, height = max(spec.num1 for _, spec in panels) + 1, figure.get_figheight()
-    if columns > 1:
-        across = 1 if count <= 3 else 2
-        down = math.ceil(count / across)
-        grid = figure.add_gridspec(down, across)
-        for axes, spec in panels:
-            axes.set_subplotspec(grid[spec.num1])
-            if axes.get_shared_y_axes().joined(axes, panels[0][0]):  # only the left column names a shared axis
-                axes.tick_params(labelleft=spec.num1 % across == 0)
-                axes.set_ylabel(panels[0][0].get_ylabel() if spec.num1 % across == 0 else "")
-        height *= 0.85 * down / rows
-    for legend in figure.legends[:]:
-        names = [text.get_text() for text in legend.get_texts()]
-        across = max(_LEGEND_LETTERS // (max(map(len, names), default=0) + 7), 1)
-        legend.remove()
-        handles = filter(None, legend.legend_handles)
-        figure.legend(list(handles), names, loc="outside upper center", ncols=across, frameon=False, fontsize=9)
-        height += 0.2 * (math.ceil(len(names) / across) - 1)
-    figure.set_size_inches(_PHONE_WIDTH, height)
+    return picture(document.Figure(lambda: figure, description, dense=kind == "png"), id(figure))

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from pivotfit.reports.shared.cells import cell_text, counted, fits_phone, is_numeric, number, percent
+from pivotfit.reports.shared.cells import cell_text, counted, fits, is_numeric, number, percent
 from pivotfit.tables.names import printable
 
 
@@ -35,6 +35,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=number, percent=percent, counted=counted, cell=cell_text, is_numeric=is_numeric)
-    environment.filters.update(fits_phone=fits_phone, unbroken=_unbroken)
+    environment.filters.update(fits_phone=fits, unbroken=_unbroken)
     environment.globals["version"] = version("pivotfit")
     return environment

@@ -1,0 +1,1 @@
+"""The ways to show a `Document`. None of them knows a subject."""
