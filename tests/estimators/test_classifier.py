@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators.ragona_lp import rbf, rings, toy, two_class_cost, two_class_optimum
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.sparse import eye_array
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import sklearn
 from estimators.regression_lp import cost, optimum, simulated
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn.model_selection import GroupKFold, KFold

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators.regression_lp import LINEAR_LOSSES, cost, optimum, simulated
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from joblib import parallel_config
 from scipy.optimize import minimize

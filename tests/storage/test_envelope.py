@@ -2,8 +2,7 @@ import json
 from typing import ClassVar
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from pivotfit import InputError
 from pivotfit.storage import envelope

@@ -12,7 +12,8 @@ from typing import Annotated, NoReturn
 import typer
 
 from pivotfit.cli import commands
-from pivotfit.cli.shared.flags import spelt
+from pivotfit.cli.shared.flags import flags_of, spelt
+from pivotfit.cli.shared.groups import with_groups
 from pivotfit.cli.shared.status import status, tell
 from pivotfit.errors import PivotfitError, PivotfitWarning
 from pivotfit.progress import listening
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack letters of the user's names
     group = typer.main.get_group(build())
     command = group.commands.get(next(iter(sys.argv[1:] if arguments is None else arguments), ""), group)
-    flags = {flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts}
+    flags = flags_of(command)
     try:
         with warnings.catch_warnings(), listening(status.show):
             warnings.simplefilter("default", PivotfitWarning)
@@ -52,7 +53,7 @@ def build() -> typer.Typer:
     app.callback(help=_help(_pivotfit))(_pivotfit)
     for module in pkgutil.iter_modules(commands.__path__):
         command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
-        app.command(module.name, help=_help(command), no_args_is_help=False)(command)
+        app.command(module.name, help=_help(command), no_args_is_help=False)(with_groups(command))
     return app
 
 

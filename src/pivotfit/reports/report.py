@@ -16,12 +16,12 @@ from pivotfit.tables.writing import csv_text, write_table, write_text
 
 # The module in subjects/ for each class of result. Classes are named and not imported, since some load numba.
 _SUBJECT_OF = {
-    "BaseEstimator": "estimator",
+    "BaseEstimator": "estimators",
     "BestPlan": "plan",
     "Camps": "camps",
     "CandidatePlans": "candidate_plans",
     "CostPath": "cost_path",
-    "Evaluation": "estimator",
+    "Evaluation": "estimators",
     "Map": "map",
     "Objective": "objective",
     "Path": "path",

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from estimators.ragona_lp import rbf, rings, toy, two_class_cost, two_class_optimum
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn.datasets import make_moons
 from sklearn.preprocessing import scale
 

@@ -3,8 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from estimators.ragona_lp import rbf, rings, toy, two_class_cost, two_class_optimum
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import pivotfit as pf
 from pivotfit.solvers.simplex import parametric

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pivotfit.cli.kernel import labelled
-from pivotfit.cli.kernel import options as model_options
+from pivotfit.cli.kernel import labelled, options as model_options
 from pivotfit.cli.kernel.output import model_json, print_command, print_reading, reading_json
 from pivotfit.cli.kernel.training import Training, read_training
 from pivotfit.cli.shared.output import say

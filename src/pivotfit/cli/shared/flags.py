@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import typer
 
@@ -41,6 +42,21 @@ def command_line(context: typer.Context, *without: str) -> str:
         else:
             flags += [word for each in (value if parameter.multiple else [value]) for word in (flag, _typed(each))]
     return " ".join(map(shell_word, ["pivotfit", str(context.info_name), *arguments, *flags]))
+
+
+def flags_of(command: Any) -> set[str]:
+    return {flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts}
+
+
+def as_typed(context: typer.Context, words: Any) -> str:
+    """A report's `Words` with flags for their options, or its `Rerun` as the whole command."""
+    flags = flags_of(context.command)
+    if isinstance(words, str):
+        return spelt(words, flags)
+    named = [flag for option in words.options if (flag := _flag(option, flags)).startswith("-")]
+    dropped = [_flag(Option(name), flags) for name in (*words.without, *(option.name for option in words.options))]
+    dropped += [flag.split()[0] for flag in named] + ["--hard-margin"] * ("--C" in dropped)
+    return " ".join([command_line(context, *dropped), *named])
 
 
 def spelt(message: Warning | Exception | str, flags: Collection[str]) -> str:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -18,7 +19,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON
 Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write a self-contained HTML report.")]
 Save = Annotated[Path | None, typer.Option("--save", metavar="FILE", help="Save the model as JSON, for `predict`.")]
 Output = Annotated[
-    Path | None, typer.Option("--output", metavar="FILE", help="Write the full table as .csv, .tsv, .xlsx or .parquet.")
+    Path | None,
+    typer.Option("--output", metavar="FILE", help="Write all tables (.xlsx), or the main one (.csv, .tsv, .parquet)."),
 ]
 
 Encoding = Annotated[
@@ -83,6 +85,56 @@ Scheduler = Annotated[
 ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Showing:
+    """Where a command's result goes. A parameter whose type is a dataclass stands for all the flags in it."""
+
+    as_json: Json = False
+    report: Report = None
+    output: Output = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableFile:
+    """How to read a table."""
+
+    id_column: Id = None
+    columns: Columns = None
+    ignore: Ignore = None
+    no_header: NoHeader = False
+    encoding: Encoding = "utf-8"
+    decimal: Decimal = None
+    sheet: Sheet = None
+
+    def arguments(self) -> dict[str, Any]:
+        """The same, as the library's readers take it."""
+        return {
+            "id": self.id_column,
+            "columns": names(self.columns),
+            "ignore": names(self.ignore),
+            "header": not self.no_header,
+            "encoding": self.encoding,
+            "decimal": self.decimal,
+            "sheet": self.sheet,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(TableFile):
+    """How to read a table whose columns no saved model describes yet."""
+
+    levels: Levels = None
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"levels": ordered_levels(self.levels)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spreading:
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+
+
 def names(values: Iterable[str] | None) -> tuple[str, ...]:
     """The names in a repeatable option. Commas separate them, except within double quotes."""
     import csv
@@ -115,8 +167,8 @@ def reading(
         id=id_column,
         columns=names(columns),
         ignore=names(ignore),
-        grades=_grade_scale(grades),
-        levels=_levels(levels or ()),
+        grades=grade_scale(grades),
+        levels=ordered_levels(levels),
         roles=_once("--role", assignments("--role", roles, "expert=id")),
         header=not no_header,
         drop_incomplete=drop_incomplete,
@@ -137,14 +189,14 @@ def _once(flag: str, pairs: Sequence[tuple[str, T]]) -> dict[str, T]:
     return dict(pairs)
 
 
-def _levels(values: Iterable[str]) -> dict[str, tuple[str, ...]]:
-    entries = [value.partition("=") for value in values]
+def ordered_levels(values: Iterable[str] | None) -> dict[str, tuple[str, ...]]:
+    entries = [value.partition("=") for value in values or ()]
     if not all(name.strip() and words.strip() for name, _, words in entries):
         raise InputError("--levels takes a column and its levels, worst first, as in --levels safety=low,medium,high.")
     return _once("--levels", [(name.strip(), names([words])) for name, _, words in entries])
 
 
-def _grade_scale(text: str | None) -> Sequence[str] | dict[str, int] | None:
+def grade_scale(text: str | None) -> Sequence[str] | dict[str, int] | None:
     """The scale that --grades names."""
     if text is None:
         return None

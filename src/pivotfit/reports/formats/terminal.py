@@ -65,7 +65,9 @@ class _Terminal:
             numeric = is_numeric(row[place] for row in rows)
             drawn.add_column(self._text(name), justify="right" if numeric else "left", overflow="fold")
         for row in rows:
-            cells = (percent(cell) if name == table.bars else cell for name, cell in zip(table.header, row, strict=True))
+            cells = (
+                percent(cell) if name == table.bars else cell for name, cell in zip(table.header, row, strict=True)
+            )
             drawn.add_row(*map(self._text, cells))
         has_commands = any(isinstance(row[-1], Rerun) for row in rows)
         for line in self._lines(drawn, None if has_commands else self._width):

@@ -1,11 +1,7 @@
 """Figures in one style."""
 
-import base64
-import math
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
-from io import BytesIO
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Literal
 
