@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -29,6 +29,10 @@ Encoding = Annotated[
 Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="The sheet to read from a workbook.")]
 Decimal = Annotated[
     str | None, typer.Option("--decimal", metavar=".|,", help="The decimal mark, where the numbers leave it open.")
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option("--date-order", help="Whether the day or the month comes first, where the dates leave it open."),
 ]
 Id = Annotated[str | None, typer.Option("--id", metavar="NAME", help='The column of ids, if it is not "id".')]
 Columns = Annotated[
@@ -65,8 +69,12 @@ Roles = Annotated[
         "--role",
         metavar="ROLE=NAME",
         help="The column of the answers for a role, as in expert=id. The roles are expert, question, option, choice, "
-        "rank, count, left, right, winner, loser and grade.",
+        "available, rank, count, left, right, winner, loser and grade.",
     ),
+]
+Codes = Annotated[
+    list[str] | None,
+    typer.Option("--codes", metavar="CODE=OPTION", help="The option that each choice stands for, as in 1=car,2=bus."),
 ]
 NoHeader = Annotated[
     bool, typer.Option("--no-header", help='The first row is data. The columns are "column 1", "column 2" and so on.')
@@ -104,6 +112,7 @@ class TableFile:
     no_header: NoHeader = False
     encoding: Encoding = "utf-8"
     decimal: Decimal = None
+    date_order: DateOrder = None
     sheet: Sheet = None
 
     def arguments(self) -> dict[str, Any]:
@@ -116,7 +125,7 @@ class TableFile:
             "encoding": self.encoding,
             "decimal": self.decimal,
             "sheet": self.sheet,
-        }
+        } | ({"date_order": self.date_order} if self.date_order else {})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +136,19 @@ class Reading(TableFile):
 
     def arguments(self) -> dict[str, Any]:
         return super().arguments() | {"levels": ordered_levels(self.levels)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """How to read a table of answers or choices."""
+
+    roles: Roles = None
+    codes: Codes = None
+
+    def arguments(self) -> dict[str, Any]:
+        roles = _once("--role", assignments("--role", self.roles, "expert=id"))
+        codes = _once("--codes", assignments("--codes", self.codes, "1=car,2=bus"))
+        return {name: pairs for name, pairs in {"roles": roles, "codes": codes}.items() if pairs}
 
 
 @dataclass(frozen=True, kw_only=True)
