@@ -66,6 +66,10 @@ def inward(low: float, high: float, digits: int = 6) -> tuple[str, str]:
     return number(start, kept), number(end, kept)
 
 
+def tenths(points: float) -> str:
+    return f"{round(points, 1) + 0.0:.1f}"
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
     return "" if share is None or math.isnan(share) else f"{share:.{decimals}%}"
 
