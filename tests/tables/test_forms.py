@@ -141,6 +141,9 @@ def test_an_ambiguous_number_needs_the_decimal_mark(read, text, point, comma):
         ("id;x;y\na;1.234;0.5\nb;7;1\n", 1.234),
         ("id;x\na;1.234\nb;2.345,5\n", 1234),
         ('id,x\na,"1,234"\nb,"1,234,567"\n', 1234),
+        ('id,x\na,"1,234"\nb,0.5\n', 1234),
+        ('id,x,y\na,"1,234",67.5\nb,7,1\n', 1234),
+        ("id;x;y\na;1.234;67,5\nb;7;1\n", 1234),
         ("id,x\na,TRUE\nb,no\n", 1),
     ],
 )
@@ -164,7 +167,7 @@ def test_other_cells_settle_a_number(read, text, value):
         ("id,x\na,1\nb,NaN\n", "is missing"),
         ("id,x,remarks\na,1,ok\nb,2,ok\nc,3,ask\n", "free text"),
         ("id,x\na,1\nb,inf\n", "too large"),
-        ('id,x\na,0.5\nb,"1,234"\n', "ambiguous"),
+        ('id,x,y,z\na,"1,234",0.5,"0,5"\n', "ambiguous"),
         ("id,x,notes\na,1,fine\nb,2,poor\n", "ignore='notes'"),
         ("id,x\na,1\nb,1,234\nc,3\nd,4\n", 'row 3: "234" stands in column 3, which has no name'),
         ('id,x\na,1\n5" pipe,2\nc,3\n', "line 3: a quotation mark"),
@@ -262,11 +265,11 @@ def test_limits(read, monkeypatch, module, limit):
 
 
 def test_the_decimal_mark_applies_to_text_and_not_to_real_numbers(tmp_path):
-    rows = [["id", "x", "y"], ["a", "4.371", "0,5"], ["b", 4.371, 2]]
+    rows = [["id", "x", "y"], ["a", "4.371", "1,500"], ["b", 4.371, 2]]
     for table in workbook(tmp_path / "a.xlsx", {"one": rows}), pd.DataFrame(rows[1:], columns=rows[0]):
         with pytest.raises(InputError, match="ambiguous"):
             read_items(table)
-        assert read_items(table, ReadOptions(decimal=",")).values.tolist() == [[4371, 0.5], [4.371, 2]]
+        assert read_items(table, ReadOptions(decimal=",")).values.tolist() == [[4371, 1.5], [4.371, 2]]
 
 
 def test_ids_too_long_for_numpy():

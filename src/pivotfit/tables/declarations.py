@@ -15,6 +15,7 @@ from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table
 
 DIRECTION, ORDER = "direction of", "order of"
+KIND, MADE_UP = "kind of item", "made up"  # a column, and its word for items that only served as questions
 _LOWER, _HIGHER = "lower is better", "higher is better"
 
 
@@ -38,6 +39,12 @@ def with_declarations(
 def declarations(table: Table, prefix: str) -> dict[str, RawColumn]:
     """By the metric that they speak of."""
     return {raw.name: found for raw in table.columns if (found := table.find(f"{prefix} {raw.name}"))}
+
+
+def made_up_mark(table: Table) -> RawColumn | None:
+    """The column which says that no item is a real one."""
+    column = table.find(KIND)
+    return column if column and _words(column) == {MADE_UP} else None
 
 
 def is_cost(table: Table, direction: RawColumn) -> bool:

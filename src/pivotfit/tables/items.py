@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, counts_upwards, has_row_name, is_id
+from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, counts_upwards, has_id_name, has_row_name, is_id
 from pivotfit.tables.cells.ids import IdIndex, as_text
-from pivotfit.tables.cells.levels import UNORDERED, declared, holds_text
+from pivotfit.tables.cells.levels import UNORDERED, YES_NO, declared, holds_text, level_key
 from pivotfit.tables.cells.values import chosen, declared_levels, described, gap_error, gaps_in, read_values
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.dataset import Dataset, cost_metrics
-from pivotfit.tables.declarations import DIRECTION, ORDER, declarations, is_cost, levels_by_rank
+from pivotfit.tables.declarations import DIRECTION, ORDER, declarations, is_cost, levels_by_rank, made_up_mark
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.sources import TableLike, open_table
 from pivotfit.tables.table import RawColumn, Table, shown_name, warn
 
-_TEXT_COLUMNS = {"label": ("label", "name", "title"), "description": ("description",), "picture": ("picture", "image")}
+TEXT_COLUMNS = {"label": ("label", "name", "title"), "description": ("description",), "picture": ("picture", "image")}
 _MOST_TYPED = 100_000  # items whose cells are kept as text; a survey takes no more
 
 
@@ -33,6 +33,7 @@ class Items(Dataset):
     texts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # any of "label", "description", "picture"
     typed: Mapping[str, Iterable[str | None]] = field(default_factory=dict, repr=False)  # by metric, for `as_typed`
     costs: tuple[str, ...] = ()  # the metrics that the table itself declares to be costs
+    gains: tuple[str, ...] = ()  # those of which it declares that higher is better
     made_up: bool = False  # these are only the options of questions, so their ranking is of no interest
     traits: tuple[str, ...] = ()  # the columns that describe who chooses, and so count only in interactions
     option_column: str | None = None  # the user's name for the column that became the category "option"
@@ -74,7 +75,9 @@ def read_items(table: TableLike | Table | Items, options: ReadOptions = DEFAULTS
         found.require_filled(ids)
         index = IdIndex(ids.cells)
         _require_distinct(found, ids, index)
-    items, kept = items_of(found, ids.as_written(), [ids], options, problems)
+    mark = made_up_mark(found)
+    items, kept = items_of(found, ids.as_written(), [ids, mark] if mark else [ids], options, problems)
+    items = replace(items, made_up=mark is not None)
     if kept.all():
         return replace(items, index=index)
     return replace(items, index=IdIndex(ids.cells.filter(kept)), incomplete=IdIndex(ids.cells.filter(~kept)))
@@ -95,7 +98,7 @@ def items_of(
     texts = _text_columns(table, taken, options)
     directions, orders = declarations(table, DIRECTION), declarations(table, ORDER)
     raws = chosen(table, options, [*taken, *texts.values(), *directions.values(), *orders.values()])
-    raws = raws if options.columns else _without_counters(table, raws)
+    raws = raws if options.columns else _without_counters(table, raws, options)
     in_words = _columns_in_words(table, raws, orders, options)
     kept = _complete_rows(table, raws, in_words, options, problems)
     notes = [] if kept.all() else [f"Left out the items with gaps, {np.sum(~kept):,} in all: {listed(ids[~kept], 5)}."]
@@ -108,6 +111,7 @@ def items_of(
     values = read_values(table, columns, options.decimal, problems)
     problems.check()
     keeps_text = len(values) <= _MOST_TYPED
+    declared_costs = {raw.name: is_cost(table, directions[raw.name]) for raw in raws if raw.name in directions}
     items = Items(
         table.source,
         tuple(columns.values()),
@@ -117,7 +121,8 @@ def items_of(
         notes=(*describe([*columns.values()]), *notes),
         texts={role: as_text(raw.cells).filter(kept).fill_null("").to_list() for role, raw in texts.items()},
         typed={raw.name: raw.typed for raw in raws if keeps_text and raw.cells.dtype == pl.String},
-        costs=tuple(raw.name for raw in raws if raw.name in directions and is_cost(table, directions[raw.name])),
+        costs=tuple(name for name, is_lower in declared_costs.items() if is_lower),
+        gains=tuple(name for name, is_lower in declared_costs.items() if not is_lower),
     )
     return items, kept
 
@@ -149,25 +154,33 @@ def _require_distinct(table: Table, ids: RawColumn, index: IdIndex) -> None:
 
 
 def _text_columns(table: Table, taken: Sequence[RawColumn], options: ReadOptions) -> dict[str, RawColumn]:
-    """A `label` may hold numbers, unless the user lists it as a metric. Under the other names, numbers are a metric."""
-    metrics = {*map(folded, options.levels or ())}
-    named = {role: table.find(*names) for role, names in _TEXT_COLUMNS.items()}
+    """A `label` may hold numbers. Under the other names, numbers are a metric, as is any column listed as one."""
+    metrics = {*map(folded, (*(options.levels or ()), *options.columns))}
+    named = {role: table.find(*names) for role, names in TEXT_COLUMNS.items()}
     return {
         role: raw
         for role, raw in named.items()
         if raw and raw not in taken and folded(raw.name) not in metrics
-        if holds_text(raw) or (folded(raw.name) == "label" and "label" not in map(folded, options.columns))
+        if holds_text(raw) or folded(raw.name) == "label"
     }
 
 
-def _without_counters(table: Table, raws: list[RawColumn]) -> list[RawColumn]:
+def holds_ids(raw: RawColumn) -> bool:
+    """Whether the column is named as ids are. Yes and no under "photo ID" are a metric, and so are fractions."""
+    if not has_id_name(raw) or raw.cells.dtype == pl.Boolean:
+        return False
+    cells = as_text(raw.cells).drop_nulls().unique().head(1000)
+    return not ({*map(level_key, cells)} <= YES_NO.keys() or cells.str.contains(r"^[0-9]*\.[0-9]*[1-9]$").any())
+
+
+def _without_counters(table: Table, raws: list[RawColumn], options: ReadOptions) -> list[RawColumn]:
     """A counter that comes first is left out. Elsewhere or out of order it may be a metric, such as a rank."""
     if len(raws) == 1:
         return raws
-    kept = []
+    kept, declared_words = [], {*map(folded, options.levels or ())}
     for raw in raws:
         first, where = raw is table.columns[0], f"{table.source}: the column {quoted(raw.name)}"
-        if is_id(raw, first=False) or (first and counts_upwards(raw, first=True)):
+        if folded(raw.name) not in declared_words and (holds_ids(raw) or (first and counts_upwards(raw, first=True))):
             doubt = f"{where} only tells the rows apart, so it is left out."
             warn(doubt, " To use it, list all the metrics in ", Option("columns"), ".")
             continue

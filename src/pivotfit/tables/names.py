@@ -10,11 +10,14 @@ from pivotfit.errors import InputError
 
 # What a terminal or a spreadsheet would obey: control characters other than tabs and line ends, and direction marks.
 CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
+# How text starts that a spreadsheet would run. In a CSV file, an apostrophe in front keeps it text.
+FORMULA = r"'*\s*[=+@-]"
 
 
 def folded(name: object) -> str:
     """`name` without what people vary: case, Unicode form, and spaces or underscores between words."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", str(name))).strip().casefold()
+    text = re.sub(f"^'({FORMULA})", r"\1", unicodedata.normalize("NFC", str(name)))
+    return re.sub(r"[\s_]+", " ", text).strip().casefold()
 
 
 def printable(text: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.columns import Column
@@ -33,6 +33,7 @@ class ReadOptions:
     levels: Mapping[str, Sequence[object]] | None = None  # by column, worst first
     known: Sequence[Column] = ()  # as a survey or an objective has them; `levels` and the table's own orders come first
     roles: Mapping[str, str] | None = None  # the column of the answers for each role
+    codes: Mapping[Any, str] | None = None  # the option that each code in a table of choices stands for
     header: bool = True  # without one, the columns are "column 1", "column 2" and so on
     drop_incomplete: bool = False  # leave out the items that have gaps, and their answers
 
@@ -41,7 +42,8 @@ class ReadOptions:
             raise InputError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
         if self.date_order not in (None, "dmy", "mdy"):
             raise InputError(Option("date_order"), f' is "dmy" or "mdy", not {self.date_order!r}.')
-        for option, example in ("levels", {"safety": ["low", "high"]}), ("roles", {"expert": "id"}):
+        examples = {"levels": {"safety": ["low", "high"]}, "roles": {"expert": "id"}, "codes": {1: "car", 2: "bus"}}
+        for option, example in examples.items():
             if not isinstance(getattr(self, option), Mapping | None):
                 raise InputError(Option(option), " takes a mapping, as in ", Option(option, example), ".")
         for option in ("columns", "ignore"):

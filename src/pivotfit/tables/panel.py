@@ -9,7 +9,7 @@ from pivotfit.arrays import Ints
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.answers.comparisons import Comparisons, Pairs
 from pivotfit.tables.answers.experts import ONLY_EXPERT, ExpertColumns, read_experts
-from pivotfit.tables.answers.long import has_several_rows_a_question, is_long, read_long
+from pivotfit.tables.answers.long import find_respondent, has_several_rows_a_question, is_long, read_long
 from pivotfit.tables.answers.matrix import find_matrix, read_matrix
 from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.pairs import read_pairs
@@ -23,6 +23,7 @@ from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.sources import TableLike, has_sheet, open_table
+from pivotfit.tables.survey.database import is_survey
 from pivotfit.tables.table import RawColumn, Table, warn
 
 __all__ = ["ONLY_EXPERT", "Comparisons", "Items", "read_comparisons", "read_items", "read_panel"]
@@ -41,6 +42,10 @@ def read_panel(
     comparisons_sheet: str | None = None,
 ) -> tuple[Items, Comparisons]:
     """Without `comparisons`, `items` is a workbook with a sheet for each, or answers that hold their own items."""
+    if is_survey(items) or is_survey(comparisons):
+        from pivotfit.tables.survey.export import read_survey_panel
+
+        return read_survey_panel(items, comparisons, options)
     if isinstance(comparisons, Comparisons):
         return read_items(items, options), comparisons
     if comparisons is None:
@@ -74,7 +79,7 @@ def read_comparisons(
 
 def _read_answers(table: Table, items: Items | None, options: ReadOptions) -> tuple[Items, Comparisons]:
     roles, problems = Roles(table, options), Problems(table.source)
-    roles.use(who := roles.find("expert"))
+    roles.use(who := roles.find("expert") or find_respondent(roles, options))
     experts, expert = read_experts(table, None)
     with problems.collecting():
         experts, expert = read_experts(table, who)
@@ -82,7 +87,9 @@ def _read_answers(table: Table, items: Items | None, options: ReadOptions) -> tu
         items, pairs, layout = _read_layout(roles, expert, items, options)
     problems.check()
     assert items is not None
-    notes = [f"Read the answers as {layout}."]
+    notes = [f"Read the answers as {layout}.", *roles.notes]
+    if who and not roles.find("expert"):
+        notes.append(f"Took {quoted(who.name)} for who answered, since it tells the questions apart.")
     if roles.count:
         roles.use(roles.count)
         if "count" not in roles.given and folded(roles.count.name) == "n":

@@ -11,7 +11,7 @@ from narwhals.typing import IntoFrame
 
 from pivotfit.errors import InputError
 from pivotfit.tables.formats.delimited import read_delimited, read_text
-from pivotfit.tables.formats.frames import read_frame, read_records
+from pivotfit.tables.formats.frames import by_column, read_frame, read_records
 from pivotfit.tables.formats.signatures import check_format
 from pivotfit.tables.formats.workbook import read_workbook, sheet_names
 from pivotfit.tables.names import expanded, folded, printable, quoted
@@ -43,7 +43,7 @@ def open_table(table: TableLike | Table, role: str, options: ReadOptions, *, eve
     try:
         if isinstance(table, str | os.PathLike):
             return _read_file(expanded(table), role, options)
-        return read_frame(_as_frame(table, source), source, every_row=every_row)
+        return read_frame(_as_frame(table), source, every_row=every_row)
     except UnicodeEncodeError as error:
         broken = quoted(error.object)
         raise InputError(f"{source} has broken text in {broken}. Read its file with the right encoding.") from None
@@ -56,18 +56,14 @@ def has_sheet(table: TableLike, name: str) -> bool:
     return name in map(folded, sheet_names(path))
 
 
-def _as_frame(table: object, source: str) -> object:
+def _as_frame(table: object) -> object:
     if isinstance(table, list | tuple) and all(isinstance(getattr(row, "metrics", None), Mapping) for row in table):
         ids = (
             getattr(plan, "id", None) or getattr(plan, "name", None) or f"plan{k}" for k, plan in enumerate(table, 1)
         )
         table = [{"id": name, **plan.metrics} for name, plan in zip(ids, table, strict=True)]
-    if isinstance(table, Mapping) or (isinstance(table, list | tuple) and all(isinstance(r, Mapping) for r in table)):
-        try:
-            return pl.DataFrame(table, strict=False, infer_schema_length=None)
-        except (pl.exceptions.PolarsError, TypeError) as error:
-            raise InputError(f"{source} needs the same number of plain values in each column.") from error
-    return table
+    is_records = isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table)
+    return by_column(table) if is_records else table  # type: ignore[arg-type]
 
 
 def _check_file(path: Path, role: str) -> None:

@@ -132,7 +132,7 @@ class Table:
         also = f" See also row{'s' * (len(rows) > 1)} {listed(rows.tolist(), 5)}." if len(rows) else ""
         return self.fault(column, position, *problem, also)
 
-    def take(self, rows: Bools) -> "Table":
+    def take(self, rows: Bools | Ints) -> "Table":
         return replace(self, columns=tuple(column.take(rows) for column in self.columns), rows=self.rows[rows])
 
     def distinct(self, column: RawColumn) -> tuple[list[str], Ints]:

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from pivotfit.errors import InputError
-from pivotfit.tables.names import CONTROLS, expanded, printable
+from pivotfit.tables.names import CONTROLS, FORMULA, expanded, printable
 from pivotfit.tables.options import WORKBOOK_SUFFIXES
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1  # Excel's limits
@@ -99,7 +99,7 @@ def _inert(text: pl.Series) -> pl.Series:
     if text.str.contains(f"[{CONTROLS}]").any():
         text = pl.Series(text.name, [cell and _without_controls(cell) for cell in text])
     is_number = text.str.contains(r"^[+-][0-9]+(\.[0-9]+)?$").fill_null(True)
-    return text.zip_with(is_number, text.str.replace(r"^(\s*[=+@-]|[\t\r])", "'${1}"))
+    return text.zip_with(is_number, text.str.replace(rf"^({FORMULA}|[\t\r])", "'${1}"))
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -3,21 +3,19 @@
 import numpy as np
 import polars as pl
 
-from pivotfit.arrays import Ints
+from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import Option
 from pivotfit.tables.answers.comparisons import Pairs, spans
+from pivotfit.tables.answers.marks import holds_marks, read_availability, read_ranks
 from pivotfit.tables.answers.option_items import find_items, made_up_items
+from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.roles import Roles
-from pivotfit.tables.cells.ids import as_text, keys_of
-from pivotfit.tables.cells.levels import YES_NO, level_key
-from pivotfit.tables.cells.numbers import read_numbers
+from pivotfit.tables.cells.counters import has_id_name
+from pivotfit.tables.cells.ids import keys_of
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import quoted
+from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
-from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn
-
-_MARKS = YES_NO | {"x": 1, "chosen": 1, "not chosen": 0}
 
 
 def is_long(roles: Roles, options: ReadOptions) -> bool:
@@ -27,13 +25,32 @@ def is_long(roles: Roles, options: ReadOptions) -> bool:
         return False
     if roles.find("rank") or (option and (choice or _votes(roles))):
         return True
-    cells = as_text(choice.cells).drop_nulls().unique().head(10) if choice and options.grades is None else ()
-    return bool(len(cells)) and all(level_key(cell) in _MARKS for cell in cells)
+    if choice is None:
+        return bool(_votes(roles)) and not (roles.sides() or roles.find("grade"))
+    return options.grades is None and holds_marks(choice)
+
+
+def find_respondent(roles: Roles, options: ReadOptions) -> RawColumn | None:
+    """Where the questions' numbers start again, the column within whose values each question has one chosen option."""
+    numbers, choice = roles.find("question"), roles.choice()
+    if not (numbers and choice and is_long(roles, options) and holds_marks(choice)) or roles.sides():
+        return None
+    rows = pl.DataFrame({"question": numbers.cells, "chosen": read_ranks(roles.table, choice, is_choice=True) == 0})
+
+    def parts_questions(by: pl.Series) -> bool:
+        asked = rows.with_columns(by=by).group_by("by", "question").agg(pl.col("chosen").sum(), pl.len())
+        return ((asked["chosen"] == 1) & (asked["len"] > 1)).sum() >= 0.9 * len(asked)
+
+    if parts_questions(numbers.cells):
+        return None
+    others = [c for c in roles.unused() if c not in (numbers, choice) and not c.cells.has_nulls()]
+    others.sort(key=lambda column: (not has_id_name(column), column.cells.n_unique()))
+    return next((column for column in others if parts_questions(column.cells)), None)
 
 
 def has_several_rows_a_question(roles: Roles, expert: Ints) -> bool:
     """Whether most questions have several rows, of which one is chosen. That tells a long table from a wide one."""
-    question, choice = _questions(roles, expert)[1], roles.choice()
+    question, choice = questions_of(roles, expert)[1], roles.choice()
     is_usual = np.bincount(question) > 1
     if choice and not (roles.find("option") or roles.find("rank")):
         is_usual &= np.bincount(question, read_ranks(roles.table, choice, is_choice=True) == 0) == 1
@@ -43,7 +60,7 @@ def has_several_rows_a_question(roles: Roles, expert: Ints) -> bool:
 def read_long(roles: Roles, expert: Ints, items: Items | None, options: ReadOptions) -> tuple[Items, Pairs]:
     table, numbers = roles.table, roles.find("question")
     names = roles.find("option") or (roles.named("id") if items else None)
-    starts, question = _questions(roles, expert)
+    starts, question = questions_of(roles, expert)
     rank = None if "choice" in roles.given else roles.find("rank")
     choice, count = roles.choice(), roles.find("count", "count")
     if rank is None and choice is None:
@@ -54,47 +71,49 @@ def read_long(roles: Roles, expert: Ints, items: Items | None, options: ReadOpti
     roles.count = count
     if names:
         _require_different_options(table, question, names)
+    if rank is not None:
+        ranks = read_ranks(table, rank, is_choice=False)
+        if choice and "rank" not in roles.given:
+            _require_agreement(table, question, rank, ranks, choice, _chosen(roles, choice, names, question, starts))
+        won = ~rank.gaps & (ranks == 0)
+    elif choice is not None:
+        won = (ranks := _chosen(roles, choice, names, question, starts)) == 0
+    else:
+        assert count is not None
+        won = read_counts(table, [count], blank_is_zero=True)[:, 0] > 0
+
+    offered = np.flatnonzero(on_offer(roles, won, options))
+    shown, question = table if len(offered) == len(won) else table.take(offered), question[offered]
+    names = names and roles.decoded(names).take(offered)
     if items is None:
-        items, positions = made_up_items(table, question, names, roles.used, options)
-        roles.use(*map(table.find, (*items.names, *items.texts)))
+        items, positions = made_up_items(shown, question, names, roles.used, options)
+        roles.use(*map(table.find, items.names))
     elif names is None:
         raise table.lacks(
             "no column of items", "Give this table alone, or name that column with ", Option("roles"), "."
         )
     else:
-        positions = find_items(table, names, items)
-
-    if rank is not None:
-        ranks = read_ranks(table, rank, is_choice=False)
-        if choice and "rank" not in roles.given:
-            _require_agreement(table, question, rank, ranks, choice, _chosen(table, choice, names, question, starts))
-    elif choice is not None:
-        ranks = _chosen(table, choice, names, question, starts)
-    else:
-        return items, _each_option_wins(table, question, positions)
-    return items, Pairs.from_ranks(table, question, positions, ranks, np.arange(len(question)))
+        positions = find_items(shown, names, items)
+    if rank is None and choice is None:
+        return items, _each_option_wins(table, question, positions, offered)
+    return items, Pairs.from_ranks(table, question, positions, ranks[offered], offered)
 
 
-def read_ranks(table: Table, column: RawColumn, *, is_choice: bool) -> Ints:
-    """Ranks from 0, of a column of ranks or of marks for the chosen options. An empty cell comes last."""
-    if is_choice:
-        text = as_text(column.cells).fill_null("no")
-        marks = {cell: _MARKS.get(level_key(cell), -1) for cell in text.unique()}
-        chosen: Ints = text.replace_strict(marks, return_dtype=pl.Int64).to_numpy()
-        if (unknown := chosen < 0).any():
-            problem = f"{quoted(text[int(unknown.argmax())])} does not say whether this option was chosen."
-            raise table.faults(column, unknown, problem, " Write yes or no, or 1 or 0.")
-        return 1 - chosen
-    problems = Problems(table.source)
-    ranks = read_numbers(table, [column], None, problems)[:, 0]
-    problems.check()
-    if 0 < np.sum(ranks == 0) != np.sum(ranks == 1):  # ranks that start from 0 have as many of each
-        where = f"{table.source}, row {table.rows[ranks == 0][0]}, column {quoted(column.name)}"
-        warn(f"{where}: the rank 0 counts as the best. If it means that an option was not ranked, empty those cells.")
-    return np.unique(np.nan_to_num(ranks, nan=np.inf), return_inverse=True)[1]
+def on_offer(roles: Roles, chosen: Bools, options: ReadOptions) -> Bools:
+    """The rows whose options were available."""
+    column, offered = roles.find("available"), None
+    if roles.availability:
+        roles.table.require(roles.availability, "Check ", Option("roles"), ".")
+    if column and folded(column.name) not in map(folded, (*options.columns, *(options.levels or ()))):
+        offered = read_availability(roles.table, column, chosen, is_declared="available" in roles.given)
+    if column is None or offered is None:
+        return np.ones(len(chosen), dtype=bool)
+    roles.use(column)
+    roles.notes.append(f"Took out the options that {quoted(column.name)} says were not on offer: {np.sum(~offered):,}.")
+    return offered
 
 
-def _questions(roles: Roles, expert: Ints) -> tuple[Ints, Ints]:
+def questions_of(roles: Roles, expert: Ints) -> tuple[Ints, Ints]:
     """Each question's first row, and each row's question. Its rows may lie apart, and experts may share numbers."""
     numbers = roles.find("question")
     key = expert if numbers is None else roles.table.distinct(numbers)[1] * (expert.max() + 1) + expert
@@ -121,13 +140,16 @@ def _is_constant(column: RawColumn, first_of_question: Ints) -> bool:
     return column.cells.eq_missing(column.cells.gather(first_of_question)).all()
 
 
-def _chosen(table: Table, choice: RawColumn, names: RawColumn | None, question: Ints, starts: Ints) -> Ints:
+def _chosen(roles: Roles, choice: RawColumn, names: RawColumn | None, question: Ints, starts: Ints) -> Ints:
     """Rank 0 for each chosen option and 1 for the others. A cell marks its own row, or names the chosen option."""
+    table = roles.table
     if names and _is_constant(choice, starts[question]):
-        is_named = (keys_of(choice.cells) == keys_of(names.cells)).fill_null(False).to_numpy()
+        chosen, own = (keys_of(roles.decoded(column).cells) for column in (choice, names))
+        is_named = (chosen == own).fill_null(False).to_numpy()
         if (unknown := np.bincount(question, is_named)[question] == 0).any():
             cell = quoted(choice.cells[int(unknown.argmax())])
-            raise table.faults(choice, unknown, f"{cell} is none of this question's options. Correct it.")
+            problem = f"{cell} is none of this question's options. Correct it, or say what each code stands for with "
+            raise table.faults(choice, unknown, problem, Option("codes"), ".")
         return np.where(is_named, 0, 1)
     ranks = read_ranks(table, choice, is_choice=True)
     if (several := np.bincount(question, ranks == 0) > 1).any():
@@ -151,9 +173,9 @@ def _require_different_options(table: Table, question: Ints, names: RawColumn) -
         raise table.faults(names, again, problem, remedy, Option("roles"), ".")
 
 
-def _each_option_wins(table: Table, question: Ints, positions: Ints) -> Pairs:
+def _each_option_wins(table: Table, question: Ints, positions: Ints, rows: Ints) -> Pairs:
     """A question for each row, in which that row's option is chosen. Its count of votes then repeats it."""
     order, sizes = np.argsort(question, kind="stable"), np.bincount(question)
     rivals = order[spans((np.cumsum(sizes) - sizes)[question], sizes[question])]
     winner = np.repeat(np.arange(len(question)), sizes[question])
-    return Pairs.from_ranks(table, winner, positions[rivals], (rivals != winner).astype(np.int64), winner)
+    return Pairs.from_ranks(table, winner, positions[rivals], (rivals != winner).astype(np.int64), rows[winner])

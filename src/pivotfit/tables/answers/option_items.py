@@ -1,6 +1,6 @@
 """The items behind the options: those of a table of items, or made from the answers themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -11,11 +11,11 @@ from pivotfit.arrays import Ints
 from pivotfit.errors import InputError
 from pivotfit.tables.answers.comparisons import LEFT_OUT
 from pivotfit.tables.answers.roles import are_anonymous
-from pivotfit.tables.cells.counters import has_row_name
+from pivotfit.tables.cells.counters import counts_upwards, has_row_name
 from pivotfit.tables.cells.ids import IdIndex, as_text, keys_of
-from pivotfit.tables.cells.levels import are_few
+from pivotfit.tables.cells.levels import UNORDERED, are_few, holds_text
 from pivotfit.tables.columns import Column
-from pivotfit.tables.items import Items, items_of
+from pivotfit.tables.items import TEXT_COLUMNS, Items, holds_ids, items_of
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import MAX_LEVELS, ReadOptions
 from pivotfit.tables.problems import Problems
@@ -60,32 +60,79 @@ def warn_of_no_metrics(table: Table) -> None:
 def made_up_items(
     table: Table, question: Ints, names: RawColumn | None, taken: Sequence[RawColumn], options: ReadOptions
 ) -> tuple[Items, Ints]:
-    """An item for each row of a table of options, and each row's position among them, or LEFT_OUT."""
+    """An item for each row of a table of options, and each row's position among them, or LEFT_OUT.
+
+    `names` says which option each row is. It may be a column of the table, and the others that are `taken` have a role.
+    """
     _, starts, question = np.unique(question, return_index=True, return_inverse=True)
-    others = [column for column in table.columns if column is not names]
+    spoken_for = {column.name for column in (*taken, *([names] if names else []))}
+    others = [column for column in table.columns if column.name not in spoken_for]
+    wanted = {*map(folded, (*options.columns, *options.traits))}
     # What is the same for all of a question's options, such as the respondent's age, cannot explain the choice.
     constant = [column for column in others if column.cells.eq_missing(column.cells.gather(starts[question])).all()]
-    listed_by_user = {folded(name) for name in options.columns}
-    unread = [c for c in others if folded(c.name) not in listed_by_user and (c in constant or folded(c.name) == "id")]
-    ids = "row " + pl.Series(table.rows).cast(pl.String)
-    own_name = {OPTION, folded(names.name)} if names else {OPTION}
-    columns = [name for name in options.columns if folded(name) not in own_name]
-    ignore = [name for name in options.ignore if folded(name) not in own_name or (not names and table.has(name))]
+    declared = wanted | {*map(folded, options.levels or ())}
+    ids = [c for c in others if holds_ids(c) or (c is table.columns[0] and counts_upwards(c, first=True))]
+    ids = [column for column in ids if folded(column.name) not in declared]
+    unread = [column for column in constant if folded(column.name) not in wanted] + ids
+    traits = [column.name for column in constant if folded(column.name) in map(folded, options.traits)]
+    metrics = [c for c in others if c not in unread and not has_row_name(c) and not _only_describes(c, names, wanted)]
+    labels = "row " + pl.Series(table.rows).cast(pl.String)
+    category = None
     if names:
-        ids = ids + ", " + as_text(names.cells).fill_null("")
-        if not own_name & {*map(folded, options.ignore)} and _have_own_names(names):
-            others.append(replace(names, name=OPTION))
-            columns += [OPTION] if options.columns else []
-    levels = {OPTION if folded(name) in own_name else name: own for name, own in (options.levels or {}).items()}
-    options = replace(options, columns=columns, ignore=ignore, levels=levels)
-    offered = replace(table, columns=tuple(others))
-    if all(column in (*taken, *unread) or has_row_name(column) for column in others):
+        labels = labels + ", " + as_text(names.cells).fill_null("")
+        category, options = _as_category(names, others, options)
+    elif not table.has(OPTION):
+        options = replace(options, ignore=[name for name in options.ignore if folded(name) != OPTION])
+    metrics += [category] if category else []
+    if all(column.name in traits for column in metrics):
         raise table.lacks("no metric in which a question's options differ", "Add one, or give a table of items first.")
-    items, kept = items_of(offered, ids.to_numpy().astype(object), [*taken, *unread], options, Problems(table.source))
-    return replace(items, made_up=True), np.where(kept, np.cumsum(kept) - 1, LEFT_OUT)
+    offered = replace(
+        table, columns=(*(c for c in table.columns if not names or c.name != names.name), *filter(None, [category]))
+    )
+    listed_names = [*options.columns, *traits, *([category.name] if category else [])]
+    options = replace(options, columns=listed_names if options.columns else [column.name for column in metrics])
+    items, kept = items_of(offered, labels.to_numpy().astype(object), [], options, Problems(table.source))
+    items = replace(
+        items,
+        made_up=True,
+        traits=tuple(traits),
+        option_column=names.name if names and category and category.name == OPTION else None,
+        notes=(*items.notes, *([f"Not metrics, since they are ids: {listed(c.name for c in ids)}."] if ids else [])),
+    )
+    return items, np.where(kept, np.cumsum(kept) - 1, LEFT_OUT)
+
+
+def _as_category(
+    names: RawColumn, others: Sequence[RawColumn], options: ReadOptions
+) -> tuple[RawColumn | None, ReadOptions]:
+    """The category that gives each option a constant, if it is to have one; and the options in terms of it."""
+    name = names.name if any(folded(column.name) == OPTION for column in others) else OPTION
+    aliases = {folded(name), folded(names.name)}
+    levels = {key: own for key, own in (options.levels or {}).items() if folded(key) not in aliases}
+    declared = [own for key, own in (options.levels or {}).items() if folded(key) in aliases]
+    is_asked_for = bool(declared or aliases & {*map(folded, (*options.columns, *options.traits))})
+    is_used = (is_asked_for or _have_own_names(names)) and not aliases & {*map(folded, options.ignore)}
+    columns, ignore = ([key for key in own if folded(key) not in aliases] for own in (options.columns, options.ignore))
+    if is_used:
+        levels[name] = declared[0] if declared else UNORDERED
+        columns += [name] if options.columns else []
+    category = replace(names, name=name, cells=as_text(names.cells)) if is_used else None
+    return category, replace(options, columns=columns, ignore=ignore, levels=levels)
 
 
 def _have_own_names(names: RawColumn) -> bool:
     """Whether the same few names come again in other questions, and are more than places."""
     different = as_text(names.cells).drop_nulls().unique()
     return are_few(len(different), len(names.cells)) and not are_anonymous(different)
+
+
+def _only_describes(column: RawColumn, names: RawColumn | None, wanted: Collection[str]) -> bool:
+    """Whether a column such as "label" only says which option a row is. With "organic" and "none", it is a metric."""
+    name, different = folded(column.name), column.cells.n_unique()
+    if name in wanted or not any(name in own for own in TEXT_COLUMNS.values()):
+        return False
+    if name not in TEXT_COLUMNS["label"] or not (holds_text(column) or name == "label"):
+        return holds_text(column)
+    together = pl.DataFrame({"text": column.cells, "option": names.cells}).n_unique() if names else 0
+    is_a_name = names is not None and together == different == names.cells.n_unique() and _have_own_names(names)
+    return is_a_name or not are_few(different, len(column.cells))

@@ -47,7 +47,7 @@ def two_sided(roles: Roles, names: Sequence[str], sides: Sequence[RawColumn], op
         _warn_if_one_sided(table, grade, grades, in_words=bool(scale) or options.grades is not None)
         _warn_of_a_code(table, grade, grades)
         return Pairs(rows, rows, rows, grades, scale)
-    side = np.array([1, -1, 0])[chosen_options(table, winner, names, sides)]  # TIE picks the last
+    side = np.array([1, -1, 0])[chosen_options(table, roles.decoded(winner), names, sides)]  # TIE picks the last
     if grade is None:
         _warn_if_one_side_only_ties(table, winner, side)
         return Pairs(rows, rows, rows, side)
@@ -196,6 +196,10 @@ def _unknown_option(
     codes = [int(cell) for cell in cells if re.fullmatch("-?[0-9]", cell)]
     if len(names) == 2 and len(codes) == len(cells) > 3:
         return table.faults(choice, unknown, problem, " ", *_advice_on_ends(min(codes), max(codes)))
+    if not has_ids and not are_anonymous(names) and all(cell.isdigit() for cell in cells) and len(cells) <= len(names):
+        example = dict(zip(map(str, range(0 if "0" in cells else 1, len(names) + 1)), names, strict=False))
+        remedy = " Or say what each code stands for, as in "
+        return table.faults(choice, unknown, problem, remedy, Option("codes", example), ", if that is their order.")
     if len(names) > 2 or len(cells) > 3:
         return table.faults(choice, unknown, problem)
     if "-1" in cells:

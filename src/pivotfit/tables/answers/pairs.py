@@ -55,7 +55,7 @@ def pick_one(roles: Roles, names: Sequence[str], sides: Sequence[RawColumn], sho
     if choice is None:
         raise table.lacks("no column that names the chosen option", 'Name that column "choice".')
     roles.use(choice)
-    picked = chosen_options(table, choice, names, sides)
+    picked = chosen_options(table, roles.decoded(choice), names, sides)
     if (absent := (picked != TIE) & ~offered[np.arange(len(picked)), picked]).any():
         cell = quoted(choice.cells[int(absent.argmax())])
         raise table.faults(choice, absent, f"{cell} is chosen, but has no values. Fill them in or remove the row.")

@@ -2,19 +2,45 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product, takewhile
 from string import ascii_lowercase
 
 from pivotfit.errors import InputError, Option
+from pivotfit.tables.answers.marks import AVAILABILITY
 from pivotfit.tables.cells.counters import has_row_name
+from pivotfit.tables.cells.ids import as_text
+from pivotfit.tables.cells.levels import level_key
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 
 USUAL_NAMES = {
-    "expert": ("expert", "expert id", "rater", "judge", "annotator", "respondent", "respondent id", "participant"),
-    "question": ("question", "question id", "qid", "task", "task id", "choice set", "set", "chid", "situation"),
-    "option": ("option", "alternative", "alt", "item", "item id"),
+    "expert": (
+        "expert",
+        "expert id",
+        "rater",
+        "judge",
+        "annotator",
+        "respondent",
+        "respondent id",
+        "participant",
+        "resp id",
+    ),
+    "question": (
+        "question",
+        "question id",
+        "obs id",
+        "qid",
+        "task",
+        "task id",
+        "choice set",
+        "set",
+        "chid",
+        "situation",
+    ),
+    "option": ("option", "alternative", "alt", "item", "item id", "option id", "alternative id", "alt id"),
+    "available": AVAILABILITY,
     "choice": ("choice", "chosen", "selected", "picked", "preferred", "preference"),
     "rank": ("rank", "ranking"),
     "count": ("count", "counts", "n", "frequency", "freq", "wins", "votes"),
@@ -40,9 +66,14 @@ class Roles:
         for role, name in (options.roles or {}).items():
             if folded(role) not in USUAL_NAMES:
                 raise InputError(Option("roles"), f" has no role {quoted(role)}. Choose from: {listed(USUAL_NAMES)}.")
-            self.given[folded(role)] = table.require(name, "Check ", Option("roles"), ".")
+            if folded(role) != "available" or table.has(name):  # in a wide table it names a column for each option
+                self.given[folded(role)] = table.require(name, "Check ", Option("roles"), ".")
+        self.availability = {folded(role): name for role, name in (options.roles or {}).items()}.get("available")
+        self._codes = {level_key(code): str(name).strip() for code, name in (options.codes or {}).items()}
+        self._spelt = {re.sub("[ .-]", "", folded(column.name)): column.name for column in reversed(table.columns)}
         self._ignored = {folded(name) for name in options.ignore}
         self.used: list[RawColumn] = []
+        self.notes: list[str] = []  # on how the layout was read
         self.count: RawColumn | None = None  # how often each row counts; the layout decides which column that is
 
     def find(self, role: str, *names: str) -> RawColumn | None:
@@ -50,8 +81,8 @@ class Roles:
         return self.given.get(role) or self.named(*(names or USUAL_NAMES[role]))
 
     def named(self, *names: str) -> RawColumn | None:
-        """The first of these columns that has values, and no other role."""
-        columns = filter(None, map(self.table.find, names))
+        """The first of these columns that has values, and no other role. "respID" and "resp.id" are "resp id"."""
+        columns = filter(None, (self.table.find(name, self._spelt.get(name.replace(" ", ""), name)) for name in names))
         return next((column for column in columns if self.is_free(column) and not column.is_empty), None)
 
     def is_free(self, column: RawColumn) -> bool:
@@ -67,6 +98,18 @@ class Roles:
     def choice(self) -> RawColumn | None:
         """The column that names the chosen option."""
         return self.given.get("choice") or self.find("winner") or self.find("choice")
+
+    def option_named(self, code: str) -> str:
+        """The name that the user gives to a code, or else the code."""
+        return self._codes.get(level_key(code), code)
+
+    def decoded(self, column: RawColumn) -> RawColumn:
+        """A column of options, with their names in place of their codes."""
+        if not self._codes:
+            return column
+        text = as_text(column.cells)
+        names = {cell: self.option_named(cell) for cell in text.drop_nulls().unique()}
+        return replace(column, cells=text.replace(names), originals=None, numbers=None)
 
     def winner_and_loser(self) -> list[RawColumn]:
         winner, loser = self.find("winner"), self.find("loser")

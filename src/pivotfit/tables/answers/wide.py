@@ -2,18 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from pivotfit.arrays import Bools, Ints
+from pivotfit.arrays import Bools
 from pivotfit.errors import Option
 from pivotfit.tables.answers.comparisons import Pairs
-from pivotfit.tables.answers.long import read_ranks
+from pivotfit.tables.answers.marks import AVAILABILITY, UNAVAILABLE, read_availability, read_ranks
 from pivotfit.tables.answers.option_items import OPTION, made_up_items
-from pivotfit.tables.answers.outcomes import two_sided, win_columns
+from pivotfit.tables.answers.outcomes import chosen_options, two_sided, win_columns
 from pivotfit.tables.answers.pairs import pick_one, placed
 from pivotfit.tables.answers.roles import USUAL_NAMES, Roles, are_anonymous, place_of
 from pivotfit.tables.cells.ids import as_text
@@ -39,11 +39,15 @@ def find_wide(roles: Roles) -> Wide | None:
     choice, sides = roles.choice(), roles.sides()
     taken = [choice, *sides, *win_columns(roles, [side.name for side in sides]), *roles.given.values()]
     columns = [column for column in roles.table.columns if column not in taken]
-    chosen = {level_key(cell) for cell in as_text(choice.cells).drop_nulls().unique().head(1000)} if choice else set()
+    cells = as_text(choice.cells).drop_nulls().unique().head(1000) if choice else ()
+    chosen = {level_key(name) for cell in cells for name in (cell, roles.option_named(cell))}
+    is_coded = bool(chosen) and all(key.isdigit() for key in chosen)
 
-    def merit(wide: Wide) -> tuple[int, bool, int, int]:
+    def merit(wide: Wide) -> tuple[int, bool, bool, int, bool, int]:
         whole = sum(len(own) for own in wide.columns.values() if len(own) == len(wide.options))
-        return len(chosen & {*map(level_key, wide.options)}), are_anonymous(wide.options), whole, -len(wide.options)
+        matches, n_options = len(chosen & {*map(level_key, wide.options)}), len(wide.options)
+        are_options = not {*map(folded, wide.options)} & {*AVAILABILITY}
+        return matches, are_anonymous(wide.options), are_options, whole, n_options == len(chosen), -n_options
 
     candidates = [wide for suffixes in (True, False) for wide in _candidates(columns, suffixes=suffixes)]
     best = max(candidates, key=merit, default=None)
@@ -53,37 +57,88 @@ def find_wide(roles: Roles) -> Wide | None:
     if any(folded(metric) in _VERDICTS for metric in best.columns) or (choice and (matches or anonymous)):
         return best
     if len(best.options) > 2:
-        return None
+        return best if is_coded and not sides else None  # reading it then asks what the codes stand for
     is_graded = roles.find("grade") or win_columns(roles, best.options)
     return best if (is_graded and anonymous) or (choice and not sides) else None
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A wide table's options, with a row for each one that was on offer."""
+
+    table: Table  # the metrics, and the columns that all options of a question share
+    names: RawColumn
+    offered: Bools  # (questions, options)
 
 
 def read_wide(roles: Roles, wide: Wide, options: ReadOptions) -> tuple[Items, Pairs]:
     table, n_options = roles.table, len(wide.options)
     sides = sides if len(sides := roles.sides()) == n_options else []
     verdicts = () if roles.given.keys() & {"choice", "winner", "grade"} else _VERDICTS
-    metrics = _metrics(table, wide, options, verdicts)
-    roles.use(*sides, *(column for own in wide.columns.values() for column in own.values()))
-    verdict = next((metrics.pop(metric) for metric in list(metrics) if folded(metric) in verdicts), None)
-
-    offered = _offered([*metrics.values()], len(table.rows), n_options)
-    row, option = np.nonzero(offered)
-    cells = option * len(table.rows) + row  # in the options' columns, laid end to end
-    names = _stacked(OPTION, sides, cells) if sides else RawColumn(OPTION, pl.Series(wide.options).gather(option))
-    stacked = [_stacked(metric, own, cells) for metric, own in metrics.items()]
-    one_row_each = replace(table, columns=(*stacked, names), rows=table.rows[row])
+    verdict = next((metric for metric in wide.columns if folded(metric) in verdicts), None)
+    names = [roles.option_named(name) for name in wide.options]
+    chosen, choice = np.zeros((len(table.rows), n_options), dtype=bool), roles.choice()
+    is_pick = choice and not verdict and not roles.find("grade") and options.grades is None
+    if choice and is_pick and _availability(roles, wide, options):
+        chosen = chosen_options(table, roles.decoded(choice), names, sides)[:, None] == np.arange(n_options)
+    stack = stacked(
+        roles, replace(wide, columns={m: own for m, own in wide.columns.items() if m != verdict}), chosen, options
+    )
+    row, _ = np.nonzero(stack.offered)
     ignore = [name for name in options.ignore if folded(name) == OPTION]
-    items, positions = made_up_items(one_row_each, row, names, [], replace(options, ignore=ignore))
+    items, positions = made_up_items(stack.table, row, stack.names, [], replace(options, ignore=ignore))
+    roles.use(*map(table.find, items.traits))
 
     if verdict is not None:
-        column = _stacked(verdict[0].name, verdict, cells)
-        ranks = read_ranks(one_row_each, column, is_choice="rank" not in folded(column.name))
+        roles.use(*(own := _of_each_option(table, wide, verdict)))
+        column = _stacked(own[0].name, own, stack.offered)
+        ranks = read_ranks(stack.table, column, is_choice="rank" not in folded(column.name))
         return items, Pairs.from_ranks(table, row, positions, ranks, row)
-    shown = np.zeros(offered.shape, dtype=np.int64)
-    shown[offered] = positions
-    if n_options == 2:
-        return items, placed(two_sided(roles, wide.options, sides, options), shown)
-    return items, pick_one(roles, wide.options, sides, shown, offered)
+    shown = np.zeros(stack.offered.shape, dtype=np.int64)
+    shown[stack.offered] = positions
+    if n_options > 2:
+        return items, pick_one(roles, names, sides, shown, stack.offered)
+    pairs = placed(two_sided(roles, names, sides, options), shown)
+    return items, pairs.take(stack.offered.all(axis=1)[pairs.position])  # one option alone is no question
+
+
+def stacked(roles: Roles, wide: Wide, chosen: Bools, options: ReadOptions) -> Stack:
+    """`chosen` (questions, options) marks the options that must have been on offer."""
+    table, columns = roles.table, dict(wide.columns)
+    sides = sides if len(sides := roles.sides()) == len(wide.options) else []
+    roles.use(*sides, *(column for own in columns.values() for column in own.values()))
+    offered = np.ones_like(chosen)
+    if name := _availability(roles, wide, options):
+        # An option with no such column is always on offer.
+        always = RawColumn(name, pl.repeat(int(folded(name) not in UNAVAILABLE), len(chosen), eager=True))
+        marks = _stacked(name, [columns[name].get(option, always) for option in wide.options], offered)
+        every = replace(table, rows=np.repeat(table.rows, len(wide.options)))
+        found = read_availability(every, marks, chosen.ravel(), is_declared=bool(roles.availability))
+        if found is not None:
+            offered = found.reshape(chosen.shape)
+            roles.notes.append(f"Took out the options that {quoted(name)} says were not on offer: {np.sum(~found):,}.")
+            del columns[name]
+    metrics = _metrics(table, replace(wide, columns=columns), options)
+    offered = offered & _filled([*metrics.values()], *offered.shape)
+    row, option = np.nonzero(offered)
+    names = RawColumn(OPTION, pl.Series([roles.option_named(name) for name in wide.options]).gather(option))
+    own = [_stacked(metric, columns, offered) for metric, columns in metrics.items()]
+    shared = [table.require(name).take(row) for name in options.traits if table.has(name) and not _has(metrics, name)]
+    one_row_each = replace(table, columns=(*own, *shared), rows=table.rows[row])
+    return Stack(one_row_each, _stacked(OPTION, sides, offered) if sides else names, offered)
+
+
+def _availability(roles: Roles, wide: Wide, options: ReadOptions) -> str | None:
+    """What the columns such as av_car and av_bus start with."""
+    if roles.availability and not _has(wide.columns, roles.availability):
+        raise roles.table.lacks(f"no {quoted(roles.availability)} for its options", "Check ", Option("roles"), ".")
+    names = [folded(roles.availability)] if roles.availability else AVAILABILITY
+    other_use = (*options.columns, *options.ignore, *(options.levels or ()))
+    return next((name for name in wide.columns if folded(name) in names and not _has(other_use, name)), None)
+
+
+def _has(names: Iterable[str], name: str) -> bool:
+    return folded(name) in map(folded, names)
 
 
 def _candidates(columns: Sequence[RawColumn], *, suffixes: bool) -> Iterator[Wide]:
@@ -108,7 +163,7 @@ def _candidates(columns: Sequence[RawColumn], *, suffixes: bool) -> Iterator[Wid
         yield Wide(names, {metric: own for metric, own in shared.items() if own})
 
 
-def _metrics(table: Table, wide: Wide, options: ReadOptions, verdicts: Sequence[str]) -> dict[str, list[RawColumn]]:
+def _metrics(table: Table, wide: Wide, options: ReadOptions) -> dict[str, list[RawColumn]]:
     """Each metric's column for every option, without the metrics that the user leaves out."""
     ignored, wanted = {*map(folded, options.ignore)}, {*map(folded, options.columns)}
     known = {OPTION, *map(folded, wide.columns), *(folded(column.name) for column in table.columns)}
@@ -118,18 +173,20 @@ def _metrics(table: Table, wide: Wide, options: ReadOptions, verdicts: Sequence[
     for metric, own in wide.columns.items():
         if ignored & {folded(metric), *(folded(column.name) for column in own.values())}:
             continue
-        if wanted and folded(metric) not in (*wanted, *verdicts):
-            continue
-        if absent := [option for option in wide.options if option not in own]:
-            remedy = "Add that column, with 0 where it does not apply, or leave the metric out with "
-            raise table.lacks(
-                f"no {quoted(metric)} for the option {quoted(absent[0])}", remedy, Option("ignore", metric), "."
-            )
-        metrics[metric] = list(own.values())
+        if not wanted or folded(metric) in wanted:
+            metrics[metric] = _of_each_option(table, wide, metric)
     return metrics
 
 
-def _offered(metrics: Sequence[Sequence[RawColumn]], n_rows: int, n_options: int) -> Bools:
+def _of_each_option(table: Table, wide: Wide, metric: str) -> list[RawColumn]:
+    if absent := [option for option in wide.options if option not in wide.columns[metric]]:
+        remedy = "Add that column, with 0 where it does not apply, or leave the metric out with "
+        lack = f"no {quoted(metric)} for the option {quoted(absent[0])}"
+        raise table.lacks(lack, remedy, Option("ignore", metric), ".")
+    return list(wide.columns[metric].values())
+
+
+def _filled(metrics: Sequence[Sequence[RawColumn]], n_rows: int, n_options: int) -> Bools:
     """(rows, options) An option with no value at all was not on offer, provided that two others were."""
     blank = np.full((n_rows, n_options), bool(metrics))
     for own in metrics:
@@ -138,8 +195,9 @@ def _offered(metrics: Sequence[Sequence[RawColumn]], n_rows: int, n_options: int
     return offered
 
 
-def _stacked(name: str, columns: Sequence[RawColumn], cells: Ints) -> RawColumn:
-    """`columns` laid end to end, and then the `cells` of that."""
+def _stacked(name: str, columns: Sequence[RawColumn], offered: Bools) -> RawColumn:
+    """The cells of the options' `columns` that are `offered` (questions, options), a question at a time."""
+    row, option = np.nonzero(offered)
     origins = np.repeat(np.array([column.name for column in columns], dtype=object), len(columns[0].cells))
     numbers = None
     if len({column.cells.dtype for column in columns}) == 1 and all(column.numbers is None for column in columns):
@@ -147,7 +205,9 @@ def _stacked(name: str, columns: Sequence[RawColumn], cells: Ints) -> RawColumn:
     else:
         series = [as_text(column.cells) for column in columns]
         numbers = pl.concat([_true_numbers(column).rename("") for column in columns])
-    return RawColumn(name, pl.concat([own.rename("") for own in series]), None, numbers, origins).take(cells)
+    return RawColumn(name, pl.concat([own.rename("") for own in series]), None, numbers, origins).take(
+        option * len(offered) + row
+    )
 
 
 def _true_numbers(column: RawColumn) -> pl.Series:

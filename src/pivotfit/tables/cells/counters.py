@@ -24,7 +24,10 @@ ROW_NAMES = (
     "#",
 )
 
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid)$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_NUMBERED = "resp|respondent|obs|q|ques|question|task|set|alt|option|profile|concept|card|product|item|choice|user|row"
+_ID_NAME = re.compile(
+    rf"(^|[\W_])(?i:id|uuid)$|[a-z](Id|ID)$|^(?i:id)[\W_]|^(?i:({_NUMBERED})(id|[\W_]?(no|nr|number|idx|index)))$"
+)
 _YEARS = (1800, 2200)
 
 
@@ -33,10 +36,15 @@ def has_row_name(column: RawColumn) -> bool:
     return folded(column.name) in map(folded, ROW_NAMES)
 
 
+def has_id_name(column: RawColumn) -> bool:
+    """Whether the name says that the values only identify something, as customer_id and profileID do."""
+    return bool(_ID_NAME.search(column.name))
+
+
 def is_id(column: RawColumn, *, first: bool) -> bool:
     """Whether nearly every row has its own value, under a name such as customer_id, or as a code that comes first."""
     cells = column.cells
-    if _ID_NAME.search(column.name):
+    if has_id_name(column):
         return cells.n_unique() >= 0.9 * len(cells) and (holds_words(column) or _whole_numbers(column) is not None)
     if not first or len(cells) < 5 or not holds_words(column) or cells.n_unique() < len(cells):
         return False

@@ -16,6 +16,7 @@ from pivotfit.tables.table import RawColumn, Table, first
 _OTHER_MARK = {".": ",", ",": "."}
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _OTHER_FORMS = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-%"} | {"−": "-", "–": "-"}  # full width
+_WITNESSES = 1000  # cells of each unread column that may show the decimal mark
 _LARGEST = 1e150  # sums of squares must not overflow
 
 
@@ -98,20 +99,20 @@ def _decimal_mark(
         return "."
     position = first(doubtful)
     cell = column.cells[position]
-    marks_used = {mark for mark in _OTHER_MARK if own.cells.filter(doubtful).str.contains(mark, literal=True).any()}
-    for witnesses in ([own], every):
-        proofs = {mark: pl.concat([readings.only_with(mark) for readings in witnesses]) for mark in _OTHER_MARK}
-        proven = [mark for mark, cells in proofs.items() if len(cells)]
-        if len(proven) == 1:
-            [mark] = proven
-            if marks_used == {mark} or proofs[mark].str.contains(_OTHER_MARK[mark], literal=True).any():
-                return mark
-    if not proven and marks_used == {"."} and not table.semicolons:
+    proven = _proven_marks([own]) or _proven_marks(every)
+    if not proven and not table.semicolons and not own.cells.filter(doubtful).str.contains(",", literal=True).any():
         return "."
+    unread = (_Readings.of(other.typed.head(_WITNESSES)) for other in table.columns if other.cells.dtype == pl.String)
+    if len(proven := proven or _proven_marks([*unread])) == 1:
+        return proven[0]
     point, comma = (own.by_mark[mark][position] for mark in ".,")
     doubt = f"{quoted(cell)} is ambiguous: it is {point:g} with a decimal point and {comma:g} with a decimal comma."
     problems.add(table.fault(column, position, doubt, " Say ", Option("decimal", "."), " or ", Option("decimal", ",")))
     return "."
+
+
+def _proven_marks(columns: Sequence[_Readings]) -> list[str]:
+    return [mark for mark in _OTHER_MARK if any(len(readings.only_with(mark)) for readings in columns)]
 
 
 def _problem(column: RawColumn, row: int, value: float, decimal: str | None) -> str:

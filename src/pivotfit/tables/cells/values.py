@@ -8,11 +8,11 @@ from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.cells.counters import has_row_name
 from pivotfit.tables.cells.ids import as_text
-from pivotfit.tables.cells.levels import column_of, declared, positions
+from pivotfit.tables.cells.levels import column_of, declared, gaps_among_words, positions
 from pivotfit.tables.cells.numbers import read_numbers
 from pivotfit.tables.columns import Column
 from pivotfit.tables.names import folded, listed, quoted
-from pivotfit.tables.options import ReadOptions
+from pivotfit.tables.options import MAX_LEVELS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn
 
@@ -34,21 +34,25 @@ def chosen(table: Table, options: ReadOptions, taken: Iterable[RawColumn | None]
     return [column for column in columns if column.name not in empty]
 
 
-def declared_levels(table: Table, options: ReadOptions) -> dict[str, Column]:
+def declared_levels(table: Table, options: ReadOptions, most_levels: int = MAX_LEVELS) -> dict[str, Column]:
     """The columns whose levels the user has declared, by the table's own names for them."""
     named = {table.require(name, "Check ", Option("levels"), "."): own for name, own in (options.levels or {}).items()}
-    return {raw.name: declared(table, raw, levels) for raw, levels in named.items()}
+    return {raw.name: declared(table, raw, levels, most_levels) for raw, levels in named.items()}
 
 
 def described(
-    table: Table, raws: Sequence[RawColumn], known: Mapping[str, Column], problems: Problems
+    table: Table,
+    raws: Sequence[RawColumn],
+    known: Mapping[str, Column],
+    problems: Problems,
+    most_levels: int = MAX_LEVELS,
 ) -> dict[RawColumn, Column]:
     """What each column holds. One that cannot be used is left out, and added to the problems."""
     columns = {}
     for raw in raws:
         with problems.collecting():
             table.require_calculated(raw)
-            columns[raw] = known.get(raw.name) or column_of(table, raw)
+            columns[raw] = known.get(raw.name) or column_of(table, raw, most_levels)
     return columns
 
 
@@ -79,7 +83,9 @@ def read_values(
 
 def gaps_in(raw: RawColumn, column: Column | None) -> Bools:
     """The cells with no value. A word such as NA is a value where it is one of the levels."""
-    return raw.gaps & np.isnan(positions(raw, column)[0]) if column and column.levels and raw.gaps.any() else raw.gaps
+    if column is None:
+        return gaps_among_words(raw)
+    return raw.gaps & np.isnan(positions(raw, column)[0]) if column.levels and raw.gaps.any() else raw.gaps
 
 
 def gap_error(table: Table, raw: RawColumn, gaps: Bools, *remedy: str | Option) -> InputError:

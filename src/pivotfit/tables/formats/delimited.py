@@ -11,7 +11,7 @@ import polars as pl
 
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.formats.grid import HEAD_ROWS, NUMBER, locate, usual_width
-from pivotfit.tables.names import quoted
+from pivotfit.tables.names import FORMULA, quoted
 from pivotfit.tables.options import MAX_ROWS, ReadOptions, check_size
 from pivotfit.tables.table import RawColumn, Table, trimmed
 
@@ -29,7 +29,7 @@ def read_delimited(path: Path, source: str, options: ReadOptions) -> Table:
     del text
     cells = _cells(data, source, separator, width)
     for place, own in enumerate(cells):  # in place, so that a large file is not held twice
-        cells[place] = trimmed(own)
+        cells[place] = trimmed(_unguarded(own))
     located = locate(source, [RawColumn("", own) for own in cells], options, quotes_labels=quotes_labels)
     return Table(source, *located, semicolons=separator == ";")
 
@@ -45,6 +45,11 @@ def read_text(path: Path, source: str, encoding: str) -> str:
     if "\0" in text:
         raise InputError(f"{source} is not {encoding} text: it holds zero bytes. ", *remedy)
     return text
+
+
+def _unguarded(cells: pl.Series) -> pl.Series:
+    """Without the apostrophe that keeps a spreadsheet from running text."""
+    return cells.str.replace(f"^'({FORMULA})", "${1}") if cells.str.starts_with("'").any() else cells
 
 
 def _separator(head: str, source: str) -> tuple[str, int]:

@@ -1,7 +1,8 @@
-"""pandas and polars frames, and any other that narwhals knows."""
+"""pandas and polars frames, any other that narwhals knows, and dicts of columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pivotfit.arrays import Bools
 from pivotfit.errors import InputError
 from pivotfit.tables.options import check_size
 from pivotfit.tables.table import ROW_LABELS, RawColumn, Table, trimmed, without_empty_rows
@@ -19,7 +19,9 @@ _TOO_WIDE_FOR_NUMPY = (pl.Int128, pl.UInt128)
 
 def read_frame(frame: Any, source: str, first_row: int = 0, *, every_row: bool = False) -> Table:
     """A frame's rows are numbered by position, from `first_row`. Empty ones are dropped unless `every_row`."""
-    if nw.dependencies.is_pandas_dataframe(frame):
+    if isinstance(frame, Mapping):
+        columns = _from_dict(frame, source)
+    elif nw.dependencies.is_pandas_dataframe(frame):
         check_size(source, *frame.shape)
         # narwhals refuses repeated names, which deserve a message of ours, and it hides the index.
         columns = [_from_array(name, np.asarray(series.array)) for name, series in frame.items()]
@@ -33,7 +35,7 @@ def read_frame(frame: Any, source: str, first_row: int = 0, *, every_row: bool =
         frame = (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_polars()
         check_size(source, *frame.shape)
         columns = [_from_series(series.name, series) for series in frame]
-    rows = np.arange(first_row, first_row + len(frame))
+    rows = np.arange(first_row, first_row + (len(columns[0].cells) if columns else 0))
     return Table(source, tuple(columns), rows) if every_row else Table(source, *without_empty_rows(columns, rows))
 
 
@@ -42,15 +44,37 @@ def read_records(records: Sequence[Any], source: str) -> Table:
     for row, record in enumerate(records, start=1):
         if not isinstance(record, dict):
             raise InputError(f'{source}, row {row}: expected an object with a key for each column, as {{"id": "a"}}.')
-    names = dict.fromkeys(name for record in records for name in record)
-    if not names:
+    if not any(records):
         raise InputError(f"{source} is empty. It needs an object for each row.")
-    check_size(source, len(records), len(names))
-    columns = []
-    for name in names:
-        values = np.fromiter((record.get(name) for record in records), dtype=object)
-        columns.append(_from_objects(name.strip(), values, np.array([value is None for value in values])))
-    return Table(source, *without_empty_rows(columns, np.arange(1, len(records) + 1)))
+    return read_frame(by_column(records), source, first_row=1)
+
+
+def by_column(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    check_size("The table", len(records), len(names))
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _from_dict(columns: Mapping[Any, Any], source: str) -> list[RawColumn]:
+    """A single value stands for a whole column of it."""
+    many = {
+        name: _from_values(name, values)
+        for name, values in columns.items()
+        if isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1)
+    }
+    length, *others = {len(column.cells) for column in many.values()} or {1}
+    if others or any(isinstance(values, Mapping) or getattr(values, "ndim", 1) > 1 for values in columns.values()):
+        raise InputError(f"{source} needs the same number of plain values in each column.")
+    check_size(source, length, len(columns))
+    return [many.get(name) or _from_values(name, [value] * length) for name, value in columns.items()]
+
+
+def _from_values(name: object, values: Any) -> RawColumn:
+    if isinstance(values, pl.Series):
+        return _from_series(name, values)
+    if hasattr(values, "__array__") and getattr(values, "ndim", 1) == 1:
+        return _from_array(name, np.asarray(getattr(values, "array", values)))
+    return _from_objects(name, np.fromiter(values, dtype=object))
 
 
 def _has_labels(index: Any) -> bool:
@@ -60,10 +84,9 @@ def _has_labels(index: Any) -> bool:
 def _from_array(name: object, values: NDArray[Any]) -> RawColumn:
     if values.dtype.kind in "biuf":
         return _from_series(name, pl.Series(values))
-    try:
-        return RawColumn(str(name).strip(), trimmed(pl.Series(values.tolist(), dtype=pl.String)), values)
-    except (TypeError, ValueError):  # gaps, or not all of it is text
-        return _from_objects(str(name).strip(), values, nw.dependencies.get_pandas().isna(values))
+    if values.dtype.kind == "M":
+        return _from_series(name, pl.Series(values.astype("datetime64[us]")))
+    return _from_objects(name, values)
 
 
 def _from_series(name: object, series: pl.Series) -> RawColumn:
@@ -72,13 +95,31 @@ def _from_series(name: object, series: pl.Series) -> RawColumn:
         return RawColumn(name, series.fill_nan(None) if np.isnan(series.to_numpy()).any() else series)
     if (dtype.is_integer() and dtype not in _TOO_WIDE_FOR_NUMPY) or dtype == pl.Boolean:
         return RawColumn(name, series)
-    if dtype == pl.String:
-        return RawColumn(name, trimmed(series))
-    return _from_objects(name, np.fromiter(series.to_list(), dtype=object), series.is_null().to_numpy())
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return RawColumn(name, trimmed(series.cast(pl.String)))
+    if dtype in (pl.Date, pl.Datetime):
+        return RawColumn(name, series.dt.to_string("iso").str.replace(r"( 00:00:00)?\.0+$", ""))
+    return _from_objects(name, np.fromiter(series.to_list(), dtype=object))
 
 
-def _from_objects(name: str, values: NDArray[Any], missing: Bools) -> RawColumn:
-    cells = [None if gap else value for value, gap in zip(values, missing, strict=True)]
+def _from_objects(name: object, values: NDArray[Any]) -> RawColumn:
+    """Python's and NumPy's values, of any mix of types. No value takes the type of another."""
+    name, cells = str(name).strip(), values.tolist()
+    if {*map(type, cells)} <= {str}:
+        return RawColumn(name, trimmed(pl.Series(cells, dtype=pl.String)), values)
+    cells = [None if _is_missing(cell) else cell for cell in cells]
+    kinds = {*map(type, cells)} - {type(None)}
+    if kinds and kinds <= {bool, np.bool_}:
+        return RawColumn(name, pl.Series([None if cell is None else bool(cell) for cell in cells]), values)
+    fractional = {kind for kind in kinds if issubclass(kind, Real | Decimal) and not issubclass(kind, Integral)}
+    whole = {kind for kind in kinds if issubclass(kind, Integral) and kind is not bool}
+    if kinds and kinds == fractional | whole and all(abs(cell) <= 2**53 for cell in cells if type(cell) in whole):
+        numbers = pl.Series(np.array(cells, dtype=float)).fill_nan(None)
+        return RawColumn(name, numbers if fractional else numbers.cast(pl.Int64), values)
     text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-    numbers = [float(cell) if isinstance(cell, float | Decimal) else None for cell in cells]
-    return RawColumn(name, trimmed(text), values, pl.Series(numbers, dtype=pl.Float64))
+    numbers = pl.Series([float(cell) if type(cell) in fractional else None for cell in cells], dtype=pl.Float64)
+    return RawColumn(name, trimmed(text), values, numbers)
+
+
+def _is_missing(cell: object) -> bool:
+    return cell != cell if isinstance(cell, Real | Decimal) else type(cell).__name__ in ("NAType", "NaTType")
