@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -45,6 +46,10 @@ Minimize = Annotated[
     list[str] | None,
     typer.Option("--minimize", metavar="NAMES", help="The metrics where less is better, separated by commas."),
 ]
+Maximize = Annotated[
+    list[str] | None,
+    typer.Option("--maximize", metavar="NAMES", help="The metrics where more is better, whatever the answers say."),
+]
 Grades = Annotated[
     str | None,
     typer.Option(
@@ -81,6 +86,16 @@ NoHeader = Annotated[
 ]
 DropIncomplete = Annotated[
     bool, typer.Option("--drop-incomplete", help="Leave out the items that have gaps, and the answers on them.")
+]
+
+PricesIn = Annotated[
+    str | None,
+    typer.Option("--prices-in", metavar="METRIC", help="Say what each metric and step is worth in units of this one."),
+]
+Level = Annotated[str, typer.Option("--level", metavar="SHARE", help="The confidence of the intervals: 0.9 or 90%.")]
+Top = Annotated[
+    int | None,
+    typer.Option("--top", min=1, metavar="N", help="Rows of each long list to print.  [default: 10; with --json, all]"),
 ]
 
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, metavar="N", help="Fixes every random choice.")]
@@ -195,6 +210,19 @@ def reading(
         header=not no_header,
         drop_incomplete=drop_incomplete,
     )
+
+
+def fraction(text: str) -> float:
+    """As 0.25 or 25%."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
+def share(flag: str, text: str) -> float:
+    """A fraction between 0 and 1."""
+    with suppress(ValueError):
+        if 0 < (value := fraction(text)) < 1:
+            return value
+    raise InputError(f"{flag} takes a share between 0 and 1, such as 0.25 or 25%, not {text!r}.")
 
 
 def assignments(flag: str, values: Iterable[str] | None, example: str) -> list[tuple[str, str]]:
