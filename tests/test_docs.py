@@ -12,7 +12,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'(?:\]\(|src="|href=")([^)"\s]+)')
 
 every_page = pytest.mark.parametrize(
-    "source", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda source: source.name
+    "source", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda source: source.name
 )
 
 
@@ -42,6 +42,7 @@ def anchors(source):
 
 
 @every_page
+@pytest.mark.filterwarnings("error::pivotfit.PivotfitWarning")
 def test_examples(source, run, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copy(ROOT / "tests/samples/survey-v1.db", tmp_path / "survey.db")  # as `ask` would have left it
@@ -56,6 +57,8 @@ def test_examples(source, run, tmp_path, monkeypatch):
             for arguments, shown in commands(language, block):
                 code, out, err = run(*arguments)
                 assert code == 0, f"pivotfit {shlex.join(arguments)}\n{err}"
+                warnings = [line for line in err.splitlines() if line.startswith("Warning: ")]
+                assert len(warnings) == sum(line.startswith("Warning: ") for line in shown), warnings
                 for line in shown:
                     for part in line.split("…"):  # which marks a cut
                         assert words(part) in words(out + err)

@@ -63,6 +63,7 @@ def printed_keys(command):
     return keys_of(json.loads(output.getvalue()[start:]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", pinned())
 def test_no_released_key_is_gone(command):
     assert pinned()[command] - printed_keys(command) == set()
