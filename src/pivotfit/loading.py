@@ -16,11 +16,27 @@ def read_model(path: str | os.PathLike[str]) -> SavedModel:
     return read_record(path, _KINDS)
 
 
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a model as versioned JSON, for `load`, `predict` and the exports.
+
+    Args:
+        model: An `Objective`, `Camps` or fitted estimator, or a pipeline of a `TableEncoder` or a `StandardScaler` and
+            one of our estimators.
+        path: The file to write.
+    """
+    if hasattr(model, "save"):
+        model.save(path)
+        return
+    from pivotfit.estimators import saving
+
+    saving.save(model, path)
+
+
 def load(path: str | os.PathLike[str]) -> Any:
     """The `Objective`, `Camps` or fitted estimator that `save` or `--save` wrote. Loading runs no code.
 
-    A command's estimator comes as a scikit-learn `Pipeline` of the steps "scale", which fills gaps, encodes words and
-    standardises, and "model". It takes the table that the command took.
+    A model comes back as it was saved, and takes the same table. A pipeline has the steps "scale", which is a
+    `TableEncoder`, and "model".
     """
     record = read_model(path)
     # Each kind of model has heavy imports that the other does not need.

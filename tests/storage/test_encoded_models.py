@@ -64,11 +64,13 @@ def test_a_loaded_model_takes_the_table_in_any_form(saved, run, tmp_path, job):
     assert list(model.predict(frame[:1])) == pytest.approx(list(expected[:1]))  # its weight is a gap
 
 
-def test_a_new_category_gets_a_warning_and_counts_as_a_gap(saved):
+def test_a_new_category_gets_a_warning_and_counts_as_the_average_level(saved):
     model, rows = saved("regress"), orders()[20:24]
     with pytest.warns(pf.PivotfitWarning, match="site.*west"):
         predictions = model.predict(rows.assign(site="west"))
-    assert np.array_equal(predictions, model.predict(rows.assign(site="north")))
+    shares = orders().site.value_counts(normalize=True)
+    average = sum(share * model.predict(rows.assign(site=site)) for site, share in shares.items())
+    assert predictions == pytest.approx(average, abs=0.2)
 
 
 def test_a_table_without_a_header(run, tmp_path):
@@ -98,9 +100,8 @@ def test_a_loaded_model_is_a_pipeline_that_saves_pickles_and_refits(saved, tmp_p
         assert other.predict(table) == pytest.approx(model.predict(table))
 
 
-def test_only_an_unscaled_pipeline_shows_its_estimators_attributes(saved):
-    assert saved("unscaled").coef_[0] == pytest.approx(3.1416, abs=0.1)
-    assert not hasattr(saved("regress"), "coef_")
+def test_an_unscaled_model_is_in_the_tables_units(saved):
+    assert saved("unscaled")["model"].coef_[0] == pytest.approx(3.1416, abs=0.1)
 
 
 @pytest.mark.parametrize("kind", ["classifier", "one-class", "regressor", "quantiles"])

@@ -2,7 +2,7 @@
 
 import os
 from importlib import import_module
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,7 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from pivotfit.errors import InputError
-from pivotfit.estimators.encoding import Encoder
+from pivotfit.estimators.encoding import TableEncoder
+from pivotfit.storage.encoding import Scaling
 from pivotfit.storage.envelope import write_record
 from pivotfit.storage.estimators import EstimatorRecord
 from pivotfit.storage.values import plain_values, restored
@@ -25,7 +26,7 @@ class Saveable:
 
         The file leaves out the tables of tuning, and a `cv` or `scoring` that is an object; no prediction needs them.
         """
-        write_record(path, record_of(self))
+        save(self, path)
 
     def _record(self, shared: dict[str, Any]) -> EstimatorRecord:
         """This estimator's record: the `shared` fields of `EstimatorRecord`, and what its predictions read."""
@@ -37,30 +38,57 @@ class Saveable:
 
 
 class EncodedModel(Pipeline):
-    """An estimator, the step "model", behind the `Encoder` of the table that it was fitted to, the step "scale"."""
-
-    @classmethod
-    def of(cls, encoder: Encoder, estimator: BaseEstimator) -> Self:
-        return cls([("scale", encoder), ("model", estimator)])
+    """A pipeline of the steps "scale", a `TableEncoder`, and "model". Pickles name this class."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write both steps for `pivotfit.load`."""
-        write_record(path, record_of(self))
-
-    def __getattr__(self, name: str) -> Any:
-        """Without scaling the estimator's attributes are in the table's units, and so are the pipeline's too."""
-        steps = dict(vars(self).get("steps", ()))
-        encoder = steps.get("scale")
-        if isinstance(encoder, Encoder) and not encoder.scale and not name.startswith("_"):
-            return getattr(steps.get("model"), name)
-        return super().__getattribute__(name)
+        save(self, path)
 
 
-def record_of(model: BaseEstimator) -> EstimatorRecord:
-    """The record of a fitted estimator, or of an `EncodedModel`."""
-    encoder, estimator = (model["scale"], model["model"]) if isinstance(model, EncodedModel) else (None, model)
-    columns = getattr(model, "feature_names_in_", None)
-    check_is_fitted(estimator)
+def pipeline(encoder: TableEncoder, estimator: BaseEstimator) -> EncodedModel:
+    return EncodedModel([("scale", encoder), ("model", estimator)])
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    write_record(path, record_of(model))
+
+
+def steps_of(model: Any) -> tuple[TableEncoder | None, StandardScaler | None, Any]:
+    """The encoder and the scaler that a pipeline has, in that order, and our estimator at its end."""
+    steps = [step for _, step in getattr(model, "steps", ()) if step not in (None, "passthrough")] or [model]
+    encoder = steps.pop(0) if isinstance(steps[0], TableEncoder) and len(steps) > 1 else None
+    scaler = steps.pop(0) if isinstance(steps[0], StandardScaler) and len(steps) > 1 else None
+    if len(steps) > 1 or not isinstance(steps[0], Saveable):
+        raise InputError(
+            "Give one of pivotfit's fitted estimators, alone or in a pipeline after a TableEncoder or a "
+            f"StandardScaler, not a {type(steps[0]).__name__}."
+        )
+    check_is_fitted(steps[0])
+    return encoder, scaler, steps[0]
+
+
+def first_step(model: Any) -> dict[str, Any]:
+    """The fields of the record that lead from a table to the estimator's X."""
+    encoder, scaler, estimator = steps_of(model)
+    columns = getattr(encoder or scaler or estimator, "feature_names_in_", None)
+    scaling = encoder.record().scaling if encoder else None
+    if scaler:
+        zeros = np.zeros(scaler.n_features_in_)
+        mean, scale = scaler.mean_ if scaler.with_mean else zeros, scaler.scale_ if scaler.with_std else zeros + 1
+        if scaling:
+            mean, scale = scaling.mean + mean * scaling.scale, scale * scaling.scale
+        scaling = Scaling(mean=mean.tolist(), scale=scale.tolist())
+    return {
+        "features": int(estimator.n_features_in_),
+        "columns": None if columns is None else list(map(str, columns)),
+        "encoding": encoder and encoder.encoding_,
+        "scaling": scaling,
+    }
+
+
+def record_of(model: Any) -> EstimatorRecord:
+    """The record of a fitted estimator, or of a pipeline that ends in one."""
+    estimator = steps_of(model)[-1]
     options = estimator.get_params(deep=False)
     for name in "kernel", "support":
         if callable(options.get(name)):
@@ -69,13 +97,9 @@ def record_of(model: BaseEstimator) -> EstimatorRecord:
             )
     typed = {"n_features_in_", "feature_names_in_", *estimator._recorded}
     fitted = {name: value for name, value in vars(estimator).items() if name.endswith("_") and name[0] != "_"}
-    shared = {
+    shared = first_step(model) | {
         "estimator": next(base.__name__ for base in type(estimator).__mro__ if base.__module__.startswith("pivotfit.")),
         "options": plain_values(options),
-        "features": int(estimator.n_features_in_),
-        "columns": None if columns is None else list(map(str, columns)),
-        "encoding": encoder and encoder.encoding_,
-        "scaling": encoder and encoder.scaling(),
         "attributes": plain_values({name: value for name, value in fitted.items() if name not in typed}),
     }
     record: EstimatorRecord = estimator._record(shared)
@@ -83,22 +107,18 @@ def record_of(model: BaseEstimator) -> EstimatorRecord:
 
 
 def restore(record: EstimatorRecord) -> BaseEstimator:
-    """The estimator, behind any encoder or scaler. A record that no estimator fits raises a ValueError."""
-    first = model = getattr(import_module("pivotfit"), record.estimator)()  # the record admits only our own classes
+    """The estimator, behind any encoder. A record that no estimator fits raises a ValueError."""
+    model = getattr(import_module("pivotfit"), record.estimator)()  # the record admits only our own classes
     if unknown := record.options.keys() - model.get_params().keys():
         raise ValueError(f"{record.estimator} has no option {min(unknown)}")
-    if typed := record.attributes.keys() & {"feature_names_in_", *dir(model)}:
+    methods = {name for name in dir(model) if hasattr(getattr(type(model), name, None), "__get__")}
+    if typed := record.attributes.keys() & {"feature_names_in_", *model._recorded, *methods}:
         raise ValueError(f"the attribute {min(typed)} is out of place")
     vars(model).update({name: restored(value) for name, value in (record.options | record.attributes).items()})
     model.n_features_in_ = record.features
     model._restore(record)
-    if record.encoding:
-        return EncodedModel.of(Encoder.restored(record.encoding, record.scaling), model)
-    if record.scaling:
-        first = StandardScaler()
-        first.mean_, first.scale_ = np.array(record.scaling.mean), np.array(record.scaling.scale)
-        first.n_features_in_ = record.features
-        model = Pipeline([("scale", first), ("model", model)])
+    if record.encoding or record.scaling:
+        return pipeline(TableEncoder.restored(record.first_step()), model)
     if record.columns is not None:
-        first.feature_names_in_ = np.array(record.columns, dtype=object)
+        model.feature_names_in_ = np.array(record.columns, dtype=object)
     return model

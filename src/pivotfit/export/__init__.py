@@ -28,12 +28,10 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def _record(model: Any) -> EstimatorRecord:
-    from pivotfit.estimators.saving import EncodedModel, Saveable, record_of
+    from pivotfit.estimators.saving import record_of
 
-    if isinstance(model, Saveable | EncodedModel):
-        return record_of(model)
     if not isinstance(model, str | os.PathLike):
-        raise InputError(f"Give one of pivotfit's fitted estimators, or its model file, not a {type(model).__name__}.")
+        return record_of(model)
     if not isinstance(record := read_model(model), EstimatorRecord):
         raise InputError(
             f"{printable(model)} holds no estimator, and only those of classify, detect and regress export to ONNX. "

@@ -9,9 +9,9 @@ from onnx import ModelProto, TensorProto
 from pivotfit.arrays import Floats
 from pivotfit.estimators.programs.ragona import ON_BOUNDARY
 from pivotfit.export.graph import Graph
+from pivotfit.storage.encoding import EncodedColumn
 from pivotfit.storage.estimators import (
     ClassifierRecord,
-    EncodedColumn,
     EstimatorRecord,
     Expansion,
     OneClassRecord,

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from pivotfit.storage.columns import ColumnRecord
+from pivotfit.storage.encoding import EncodedColumn, EncoderRecord, Scaling
 from pivotfit.storage.envelope import ModelRecord, Record, require
 
 Scalar: TypeAlias = bool | int | float | str
@@ -30,32 +30,6 @@ class Pairs(Record):
 
 
 Value: TypeAlias = Scalar | Infinite | list[Scalar | Infinite] | Array | Pairs | None
-
-
-class EncodedColumn(ColumnRecord):
-    """How a table's column becomes features. A level stands for its position among `levels`."""
-
-    fill: float  # the value of a gap, and of a word that is no level
-    indicators: tuple[NonNegativeInt, ...]  # a category gives a 0/1 feature for each of these levels
-
-    @property
-    def features(self) -> int:
-        return len(self.indicators) or 1
-
-    @model_validator(mode="after")
-    def _names_its_levels(self) -> Self:
-        positions = range(len(self.levels))
-        require(not positions or self.fill in positions, "a gap is filled with no level")
-        require(bool(self.indicators) == (self.kind == "category"), "only a category has indicators, and it needs some")
-        require(list(self.indicators) == [at for at in positions if at in self.indicators], "an indicator is misplaced")
-        return self
-
-
-class Scaling(Record):
-    """The estimator sees (x - mean) / scale."""
-
-    mean: list[float]
-    scale: list[PositiveFloat]
 
 
 class Expansion(Record):
@@ -87,9 +61,9 @@ class CalibrationRecord(Record):
 
 
 class EstimatorRecord(ModelRecord):
-    """A row goes through `encoding` and `scaling`, where there are any. Version 1 lacks the fields with defaults."""
+    """A row goes through `encoding` and `scaling`, where there are any. Older versions lack fields with defaults."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     estimator: str  # the class
     options: dict[str, Value]  # of its constructor
@@ -99,11 +73,23 @@ class EstimatorRecord(ModelRecord):
     scaling: Scaling | None
     attributes: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*_$")], Value]  # fitted, but not read by predictions
 
+    def first_step(self) -> EncoderRecord:
+        """What leads from the table to the estimator's X. Without an encoding, the columns are numbers with no gaps."""
+        count = len(self.encoding) if self.encoding else self.features
+        names = self.columns or [f"x{place}" for place in range(count)]
+        fills = self.scaling.mean if self.scaling else [0.0] * count
+        encoding = self.encoding or [
+            EncodedColumn(name=name, kind="number", levels=(), fill=fill, indicators=(), takes_gaps=False)
+            for name, fill in zip(names, fills, strict=True)
+        ]
+        return EncoderRecord(columns=names, named=self.columns is not None, encoding=encoding, scaling=self.scaling)
+
     @model_validator(mode="after")
     def _has_every_feature(self) -> Self:
         if self.encoding is not None:
-            require([column.name for column in self.encoding] == self.columns, "each column needs its encoding")
-            require(sum(column.features for column in self.encoding) == self.features, "a feature has no column")
+            read = [column.name for column in self.encoding]
+            require(read == (self.columns or [f"x{k}" for k in range(len(read))]), "each column needs its encoding")
+            require(sum(column.width for column in self.encoding) == self.features, "a feature has no column")
         if self.columns is not None:
             count = len(self.encoding) if self.encoding else self.features
             require(len(set(self.columns)) == len(self.columns) == count, "each column needs its own name")

@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator
 from pivotfit.cli.shared.status import tell
 from pivotfit.errors import InputError, SolverError
 from pivotfit.estimators.prepared import Prepared
-from pivotfit.tables.features import TARGET_COLUMNS, read_features
+from pivotfit.tables.features import read_features
 from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import warn
+from pivotfit.tables.targets import TARGET_COLUMNS
 
 
 class Training(Prepared):

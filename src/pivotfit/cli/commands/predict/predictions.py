@@ -78,11 +78,9 @@ def _by_camp(camps: Camps, table: Path, options: ReadOptions) -> dict[str, list[
 
 
 def _through_encoder(model: "EncodedModel", table: Path, options: ReadOptions) -> dict[str, list[Any]]:
-    from pivotfit.estimators.prepared import filled_gaps
-
     encoder = model["scale"]
     features = _with_rows(read_columns(table, encoder.columns_, options, lenient=True))
-    for note in filled_gaps(encoder, features):
+    for note in encoder.filled_gaps(features):
         tell(note)
     return features.row_names() | verdicts(model["model"], encoder.transform(features))
 
