@@ -11,9 +11,9 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Red
 from pydantic import BaseModel, Field
 
 from pivotfit.survey.guard import PICTURE_POLICY, Guard
-from pivotfit.survey.interview import Interviewer
+from pivotfit.survey.interview import Interviewer, picture_number
 from pivotfit.survey.overview import Overview
-from pivotfit.survey.store import ConflictError, Store, SupersededError
+from pivotfit.survey.store import ConflictError, StorageError, Store, SupersededError
 from pivotfit.tables.survey.content import PICTURE_TYPES
 from pivotfit.tables.survey.export import read_survey
 from pivotfit.tables.writing import csv_text
@@ -21,8 +21,11 @@ from pivotfit.tables.writing import csv_text
 _HERE = Path(__file__).parent
 
 # Stated here, since Windows takes the types of files from its registry, where .js can be plain text.
-_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
+_TYPES = {".css": "text/css", ".csv": "text/csv", ".db": "application/vnd.sqlite3", ".html": "text/html", ".js": "text/javascript", ".json": "application/json",}
 _STATIC = {path.name: path for path in (_HERE / "static").iterdir()}
+
+_NOT_SAVED = "Your answer was not saved: the survey cannot reach its database. Tell the organiser if this lasts."
+_NOT_SHOWN = "The survey cannot reach its database just now. Tell the organiser if this lasts."
 
 
 class _Reply(BaseModel, extra="forbid", strict=True):
@@ -41,24 +44,26 @@ class _LeftOut(_Named):
     left_out: bool
 
 
-def create_app(store: Store, pictures: Mapping[int, Path]) -> FastAPI:
+def create_app(store: Store, pictures: Mapping[str, Path], overview: Overview | None = None) -> FastAPI:
+    """`pictures` has the files of the items, by id."""
     # Telemetry would record each path, and so each token.
     app = FastAPI(
         openapi_url=None, redirect_slashes=False, telemetry={"tracing": False, "metrics": False, "logs": False}
     )
-    interviewer = Interviewer(store)
-    app.include_router(_expert_routes(store, interviewer, pictures), prefix="/expert/{token}")
-    app.include_router(_organiser_routes(store, Overview(store, interviewer)), prefix="/organiser/{token}")
+    overview = overview or Overview(store, Interviewer(store))
+    app.include_router(_expert_routes(store, overview.interviewer, pictures), prefix="/expert/{token}")
+    app.include_router(_organiser_routes(store, overview), prefix="/organiser/{token}")
     app.get("/static/{name}", include_in_schema=False)(_static)
     app.add_exception_handler(404, _not_found)
     app.add_exception_handler(RequestValidationError, partial(_malformed, store))
     app.add_exception_handler(ConflictError, partial(_refused, 409))
     app.add_exception_handler(SupersededError, partial(_refused, 410))
+    app.add_exception_handler(StorageError, _unavailable)
     app.add_middleware(Guard)
     return app
 
 
-def _expert_routes(store: Store, interviewer: Interviewer, pictures: Mapping[int, Path]) -> APIRouter:
+def _expert_routes(store: Store, interviewer: Interviewer, pictures: Mapping[str, Path]) -> APIRouter:
     async def expert_with(token: str) -> str:
         if (name := store.expert_with(token)) is None:
             raise HTTPException(404)
@@ -66,6 +71,13 @@ def _expert_routes(store: Store, interviewer: Interviewer, pictures: Mapping[int
 
     owner = Depends(expert_with)
     routes = _page_routes("expert.html", owner)
+    files = {picture_number(item): path for item, path in pictures.items()}
+
+    def state_after_saving(expert: str) -> dict[str, Any]:
+        try:
+            return interviewer.state(expert)
+        except StorageError:  # too late to say that the answer was not saved
+            raise HTTPException(503, _NOT_SHOWN) from None
 
     @routes.get("/state")
     def state(expert: Annotated[str, owner]) -> dict[str, Any]:
@@ -76,12 +88,12 @@ def _expert_routes(store: Store, interviewer: Interviewer, pictures: Mapping[int
         if abs(reply.grade) >= len(store.content.scale):
             raise HTTPException(422, "That grade is not on the scale.")
         store.reply(expert, reply.question, reply.grade)
-        return interviewer.state(expert)
+        return state_after_saving(expert)
 
     @routes.post("/skip")
     def skip(expert: Annotated[str, owner], reply: _Reply) -> dict[str, Any]:
         store.reply(expert, reply.question, None)
-        return interviewer.state(expert)
+        return state_after_saving(expert)
 
     @routes.post("/undo")
     def undo(expert: Annotated[str, owner], reply: _Reply) -> dict[str, Any]:
@@ -89,11 +101,10 @@ def _expert_routes(store: Store, interviewer: Interviewer, pictures: Mapping[int
         return interviewer.state(expert)
 
     @routes.get("/pictures/{position}")
-    def picture(position: int) -> FileResponse:
-        if position not in pictures or not pictures[position].is_file():
-            raise HTTPException(404)
-        path = pictures[position]
-        return FileResponse(path, media_type=PICTURE_TYPES[path.suffix.lower()], headers=PICTURE_POLICY)
+    def picture(position: int) -> Response:
+        if (path := files.get(position)) and path.is_file():
+            return FileResponse(path, media_type=PICTURE_TYPES[path.suffix.lower()], headers=PICTURE_POLICY)
+        return _plan_picture(store, position)
 
     return routes
 
@@ -125,14 +136,27 @@ def _organiser_routes(store: Store, overview: Overview) -> APIRouter:
 
     @routes.get("/{table}.csv")
     def export(table: Literal["items", "comparisons"]) -> Response:
-        text = csv_text(getattr(read_survey(store.path), table).to_dict())
-        return Response(
-            text.encode("utf-8" if text.isascii() else "utf-8-sig"),  # Excel reads UTF-8 only after the mark
-            media_type="text/csv",
-            headers={"Content-Disposition": f'attachment; filename="{table}.csv"'},
-        )
+        return _download(f"{table}.csv", csv_text(getattr(read_survey(store.copy()), table).to_dict()))
+
+    @routes.get("/survey.db")
+    def database() -> Response:
+        return _download("survey.db", store.copy())
 
     return routes
+
+
+def _plan_picture(store: Store, number: int) -> Response:
+    for plan in store.plans.values():
+        if plan.picture and picture_number(plan.id) == number:
+            return Response(plan.picture, media_type=plan.picture_type, headers=PICTURE_POLICY)
+    raise HTTPException(404)
+
+
+def _download(name: str, content: str | bytes) -> Response:
+    suffix = Path(name).suffix
+    if suffix == ".csv" and isinstance(content, str) and not content.isascii():
+        content = content.encode("utf-8-sig")  # Excel reads UTF-8 only after the mark
+    return Response(content, media_type=_TYPES[suffix], headers={"Content-Disposition": f'attachment; filename="{name}"'})
 
 
 def _page_routes(name: str, owner: Any) -> APIRouter:
@@ -171,6 +195,14 @@ async def _malformed(store: Store, request: Request, error: Exception) -> Respon
     if not (store.is_organisers(token) if is_organisers_route else store.expert_with(token)):
         return await _not_found(request, error)  # broken JSON is noticed first, but a wrong token still gets 404
     return JSONResponse({"detail": "The request is not of the form that this route takes."}, 422)
+
+
+async def _unavailable(request: Request, error: Exception) -> Response:
+    """Only the organiser is told the cause, which names the file."""
+    if request.url.path.startswith("/organiser/"):
+        return JSONResponse({"detail": str(error)}, 503)
+    is_reply = request.url.path.endswith(("/answer", "/skip"))
+    return JSONResponse({"detail": _NOT_SAVED if is_reply else _NOT_SHOWN}, 503)
 
 
 async def _refused(status: int, request: Request, error: Exception) -> Response:

@@ -12,13 +12,34 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.tables.cells.levels import is_unordered, ordered
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import match_name, quoted
+from pivotfit.tables.names import folded, match_name, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Items, read_items
 
 MAX_CRITERIA = 20
 MAX_LEVELS = 10
+
+
+def criteria_items(
+    levels: Mapping[str, Sequence[object]], unordered: Collection[str] | None, stored: Sequence[Column], answered: bool
+) -> Items:
+    """The items for these criteria, on top of those that a survey has `stored`, which keep their order and spelling.
+
+    Until the survey is `answered`, a list of two or more criteria drops the stored ones that it leaves out.
+    """
+    listed = {folded(name): ordered(name, words) for name, words in levels.items() if not is_unordered(words)}
+    criteria = {folded(old.name): old for old in stored if answered or len(listed) < 2 or folded(old.name) in listed}
+    if unordered is None:
+        unordered = [column.name for column in criteria.values() if column.kind == "category"]
+    for key, column in listed.items():
+        criteria[key] = replace(criteria.get(key, column), levels=column.levels)
+    for name in (said_unordered := [name for name, words in levels.items() if is_unordered(words)]):
+        if folded(name) not in criteria:
+            problem = f"With no table of items, list the levels of {quoted(name)}, and name it in "
+            raise InputError(problem, Option("unordered"), ".")
+    return made_up_items({each.name: each.levels for each in criteria.values()}, [*unordered, *said_unordered])
 
 
 def made_up_items(levels: Mapping[str, Sequence[object]], unordered: Collection[str] = ()) -> Items:

@@ -2,21 +2,21 @@
 
 import sqlite3
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pivotfit.errors import InputError, PivotfitWarning
+from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.survey.changes import Change
 from pivotfit.survey.store import Store
 from pivotfit.tables.grades import DEFAULT_SCALE
+from pivotfit.tables.items import Items
 from pivotfit.tables.names import folded, listed, match_name, printable, quoted
 from pivotfit.tables.options import ReadOptions
-from pivotfit.tables.panel import Items, read_items
-from pivotfit.tables.sources import TableLike
-from pivotfit.tables.survey.content import Content, changes_of_meaning, content_of, reworded
-from pivotfit.tables.survey.database import connect, is_survey, new_token, read_content, upgrade, write_content
-from pivotfit.tables.survey.export import read_survey
+from pivotfit.tables.survey.content import Content, check_scale, content_of
+from pivotfit.tables.survey.database import connect, new_token, read_content, upgrade, write_content
+from pivotfit.tables.survey.export import tables_of
 
 DEFAULT_TARGET = 50
 ORGANISER = "organiser"  # stands beside the organiser's link, so no expert may have this name
@@ -30,22 +30,30 @@ class SurveyOptions:
 
     experts: Sequence[str] = ()
     minimize: Sequence[str] = ()
+    levels: Mapping[str, Sequence[object]] | None = None  # for the stored items, where no others are given
     scale: tuple[str, ...] = ()
     target: int | None = None
     new_links: Sequence[str] = ()  # the experts, or the organiser, whose links are to be replaced
 
 
-@contextmanager
-def open_survey(path: Path, items: Items | None, options: SurveyOptions) -> Iterator[Store]:
-    """The store of the survey in `path`, which is created if need be. A refusal changes nothing.
-
-    With no `items`, the survey goes on with those that it has.
-    """
+def check_options(path: Path, options: SurveyOptions) -> None:
+    """Refuse what can be refused before any long work, and before there is a file to leave behind."""
     names = [_expert_name(name) for name in options.experts]
-    if not path.exists():  # refuse before there is a file to leave behind
-        content_of(_required(items), options.minimize, options.scale)
+    check_scale(options.scale)
+    if not path.exists():
         _require_experts(names)
         _owners(options.new_links, names)
+
+
+@contextmanager
+def open_survey(path: Path, items: Items | Content | None, options: SurveyOptions) -> Iterator[Store]:
+    """The store of the survey in `path`, which is created if need be. A refusal changes nothing.
+
+    With no `items`, the survey goes on with those that it has. A `Content` starts one whose plans are still to come.
+    """
+    if not path.exists() and not isinstance(items, Content):
+        content_of(_required(items), options.minimize, options.scale)
+    check_options(path, options)
     with connect(path, create=True) as database:
         with database:
             database.execute("BEGIN IMMEDIATE")
@@ -57,25 +65,20 @@ def open_survey(path: Path, items: Items | None, options: SurveyOptions) -> Iter
             )
             database.execute("UPDATE survey SET target = coalesce(?, target), starts = starts + 1", (options.target,))
             content = _update_content(database, items, options, path)
-            _update_experts(database, names, options.new_links)
+            _update_experts(database, list(map(_expert_name, options.experts)), options.new_links)
         yield Store(path, database, content)
-
-
-def read_survey_items(table: TableLike, options: ReadOptions, path: Path) -> Items:
-    """The items, with the levels of the survey in `path` if there is one."""
-    known = read_survey(path).content.columns if is_survey(path) else ()
-    return read_items(table, replace(options, known=known))
 
 
 def _required(items: Items | None) -> Items:
     if items is None:
-        raise InputError("A new survey needs a table of items, or criteria as in --levels safety=low,medium,high.")
+        criteria = Option("levels", {"safety": ["low", "medium", "high"]})
+        raise InputError("A new survey needs a table of items, a program or a solver, or criteria as in ", criteria, ".")
     return items
 
 
 def _require_experts(names: Collection[str]) -> None:
     if not names:
-        raise InputError("A new survey needs an expert. Name each with --expert, as in --expert e1 --expert e2.")
+        raise InputError("A new survey needs an expert. Name them, as in ", Option("experts", ["e1", "e2"]), ".")
 
 
 def _expert_name(given: str) -> str:
@@ -85,50 +88,60 @@ def _expert_name(given: str) -> str:
     return name
 
 
-def _update_content(database: sqlite3.Connection, items: Items | None, options: SurveyOptions, path: Path) -> Content:
+def _update_content(
+    database: sqlite3.Connection, items: Items | Content | None, options: SurveyOptions, path: Path
+) -> Content:
     old = read_content(database)
-    if items is None and old.items:
-        new = _resumed(old, options, path)
+    scale = options.scale or old.scale or DEFAULT_SCALE
+    if isinstance(items, Content):
+        new = replace(items, scale=scale)
+    elif items is None and old.items:
+        new = _resumed(database, options, path)
     else:
         items = _required(items)
-        minimize = options.minimize or [metric for metric in old.minimize if metric in items.metrics]
-        new = content_of(items, minimize, options.scale or old.scale or DEFAULT_SCALE)
-    source = items.source if items else "these options"
-    pairs = "SELECT left_item, right_item FROM questions WHERE status = ?"
-    judged = {item for pair in database.execute(pairs, ("answered",)) for item in pair}
-    if changes := list(changes_of_meaning(old, new, judged)):
+        new = content_of(items, options.minimize or [name for name in old.minimize if name in items.metrics], scale)
+    if new != old:
+        change = Change(old, new)
+        _protect_answers(database, change, items.source if isinstance(items, Items) else "these options", path)
+        write_content(database, new)
+        _restate_questions(database, change)
+    return new
+
+
+def _resumed(database: sqlite3.Connection, options: SurveyOptions, path: Path) -> Content:
+    stored = tables_of(database, str(path))
+    old = stored.content
+    if any(item.picture for item in old.items.values()):
+        raise InputError(f"The items in {path} have pictures. Give their table again, so that the pictures are found.")
+    items = replace(stored.read(ReadOptions(levels=options.levels)), costs=())
+    new = content_of(items, options.minimize or old.minimize, options.scale or old.scale)
+    return replace(new, items={name: replace(item, values=new.items[name].values) for name, item in old.items.items()})
+
+
+def _protect_answers(database: sqlite3.Connection, change: Change, source: str, path: Path) -> None:
+    judged = set(database.execute("SELECT left_item, right_item FROM questions WHERE status = 'answered'"))
+    if changes := list(change.of_meaning(judged)):
         more = f"; and {len(changes) - _CHANGES_SHOWN:,} more changes" if len(changes) > _CHANGES_SHOWN else ""
-        raise InputError(
-            f"The answers in {path} would change their meaning with {source}: "
-            f"{'; '.join(changes[:_CHANGES_SHOWN])}{more}. Put that back, or start a new survey with another --db."
-        )
-    if others := reworded(old, new, judged):
+        problem = f"The answers in {path} would change their meaning with {source}: {'; '.join(changes[:_CHANGES_SHOWN])}"
+        raise InputError(f"{problem}{more}. Put that back, or start a new survey with another ", Option("db"), ".")
+    if others := change.reworded(judged):
         warnings.warn(
             f"{source}: these items have another label, description or picture than the experts saw: "
             f"{listed(others)}. Their answers are kept.",
             PivotfitWarning,
             stacklevel=2,
         )
-    if new != old:
-        write_content(database, new)
-        # A page that is still open shows the old items. Its answer is taken only if they mean what they did.
-        database.executemany(
-            "UPDATE questions SET status = 'withdrawn' WHERE status = 'open' AND left_item = ? AND right_item = ?",
-            [pair for pair in database.execute(pairs, ("open",)) if any(changes_of_meaning(old, new, set(pair)))],
-        )
-        database.execute(
-            "UPDATE questions SET status = 'withdrawn' "
-            "WHERE left_item NOT IN (SELECT id FROM items) OR right_item NOT IN (SELECT id FROM items)"
-        )
-    return new
 
 
-def _resumed(old: Content, options: SurveyOptions, path: Path) -> Content:
-    if any(item.picture for item in old.items.values()):
-        raise InputError(f"The items in {path} have pictures. Give their table again, so that the pictures are found.")
-    stored = replace(old.as_items(str(path)), costs=())
-    checked = content_of(stored, options.minimize or old.minimize, options.scale or old.scale)
-    return replace(old, minimize=checked.minimize, scale=checked.scale)
+def _restate_questions(database: sqlite3.Connection, change: Change) -> None:
+    """A page that is still open shows the old items. Its answer is taken only if they mean what they did."""
+    asked = database.execute("SELECT rowid, left_item, right_item, status FROM questions WHERE status != 'withdrawn'")
+    for row, left, right, status in asked.fetchall():
+        pair = change.restated((left, right))
+        if pair is None or (status == "open" and any(change.of_meaning([(left, right)]))):
+            database.execute("UPDATE questions SET status = 'withdrawn' WHERE rowid = ?", (row,))
+        elif pair != (left, right):
+            database.execute("UPDATE questions SET left_item = ?, right_item = ? WHERE rowid = ?", (*pair, row))
 
 
 def _update_experts(database: sqlite3.Connection, names: Sequence[str], new_links: Sequence[str]) -> None:

@@ -3,13 +3,16 @@
 import re
 import socket
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ipaddress import ip_address
+from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from pivotfit.errors import InputError, PivotfitWarning
+from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.survey.opening import ORGANISER
 from pivotfit.survey.store import Store
 from pivotfit.tables.names import quoted
@@ -18,14 +21,12 @@ from pivotfit.tables.names import quoted
 def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any free one."""
     if not host.strip():  # the socket would take it for every interface
-        raise InputError("--host is empty. Give an address, or leave it out to listen on this machine only.")
+        raise InputError(Option("host"), " is empty. Give an address, or leave it out to listen on this machine only.")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. "
-            "Stop the survey if it is running already, or give another --port or --host."
-        ) from error
+        problem = f"Cannot listen on {host}, port {port}: {error.strerror}. Stop the survey if it is running already"
+        raise InputError(problem, ", or give another ", Option("port"), " or ", Option("host"), ".") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each body waits for its header's receipt
     return listener
 
@@ -42,7 +43,8 @@ def address_of(listener: socket.socket, public_url: str | None) -> str:
         )
     if public_url is not None:
         if not re.fullmatch(r"https?://[^\s/?#][^\s?#]*", public_url):
-            raise InputError(f"--public-url is {quoted(public_url)}. Give an address like https://example.org/survey.")
+            problem = f" is {quoted(public_url)}. Give an address like https://example.org/survey."
+            raise InputError(Option("public_url"), problem)
         return public_url.rstrip("/")
     if ip_address(host).is_unspecified:
         host = socket.gethostname()
@@ -55,10 +57,24 @@ def links(store: Store, address: str) -> dict[str, str]:
     return experts | {ORGANISER: f"{address}/organiser/{store.organiser_token}"}
 
 
-def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Serve until interrupted. There is no access log, since every path holds a token."""
+@contextmanager
+def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
+    """Serve in a thread until the block ends. There is no access log, since every path holds a token."""
     config = uvicorn.Config(
-        app, access_log=False, log_level="warning", server_header=False, ws="none", timeout_graceful_shutdown=1
+        app,
+        access_log=False,
+        log_config=None,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=1,
     )
-    with threadpool_limits(1):  # requests come side by side, and each is small
-        uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+    thread = Thread(target=server.run, args=([listener],), daemon=True)
+    with threadpool_limits(1, user_api="blas"):  # requests come side by side, and each is small
+        thread.start()
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,17 +1,25 @@
 """The questions of a running survey. Every change is on disk before it is confirmed, and can safely be sent twice."""
 
+import json
+import logging
+import os
 import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pivotfit.errors import PivotfitError
-from pivotfit.tables.survey.content import Content
-from pivotfit.tables.survey.database import Answer, new_token, read_answers
+from pivotfit.tables.survey.content import Content, Item
+from pivotfit.tables.survey.database import APPLICATION_ID, Answer, new_token, read_answers, write_items
+
+# Seconds to wait for another program's lock. Once it has outlasted that, requests do not each wait again in turn.
+_PATIENCE, _PATIENCE_AFTER_FAULT = 2.0, 0.05
+
+_log = logging.getLogger(__name__)
 
 
 class ConflictError(PivotfitError):
@@ -22,13 +30,26 @@ class SupersededError(PivotfitError):
     """A later server has opened the database, perhaps with other items."""
 
 
+class StorageError(PivotfitError):
+    """The database cannot be read or written. The message is for the organiser, and says what to do."""
+
+
 class Question(NamedTuple):
     number: int
     left: str
     right: str
     status: str
     grade: int | None
-    replied_at: str | None
+    replied_at: str | None  # an open question has one if its reply was undone
+
+
+class StoredPlan(NamedTuple):
+    id: str
+    metrics: dict[str, float | str]
+    solution: dict[str, Any]
+    table: list[list[str]] | None  # the header first
+    picture_type: str | None
+    picture: bytes | None
 
 
 @dataclass(frozen=True)
@@ -62,8 +83,16 @@ class Store:
         ).fetchone()
         self.tokens: dict[str, str] = dict(database.execute("SELECT name, token FROM experts ORDER BY rowid"))
         self.left_out = {name for (name,) in database.execute("SELECT name FROM experts WHERE left_out")}
+        self.plans = {
+            name: StoredPlan(name, json.loads(metrics), json.loads(solution), json.loads(rows), kind, picture)
+            for name, metrics, solution, rows, kind, picture in database.execute("SELECT * FROM plans ORDER BY rowid")
+        }
+        self.wanted = ""  # the id of an item that each expert should be shown next, unless they have seen it
         self.revision = 0  # rises whenever the answers that count change
+        self.fault: str | None = None  # why the last write failed, until one succeeds
         self._database = database
+        self._file = path.absolute()  # the caller may change folder
+        self._identity = self._file.stat()
         self._lock = Lock()
 
     def expert_with(self, token: str) -> str | None:
@@ -87,12 +116,38 @@ class Store:
         self.left_out = self.left_out | {expert} if left_out else self.left_out - {expert}
         self.revision += 1
 
+    def add_plan(self, plan: StoredPlan, *, to_compare: bool = True) -> None:
+        """Keep a plan, and make it an item too if it is `to_compare`. One that is known stays as experts saw it."""
+        if plan.id in self.plans:
+            return
+        item = Item(plan.metrics, {}, f"Plan {len(self.content.items) + 1}", "", "")
+        items = {plan.id: item} if to_compare and plan.id not in self.content.items else {}
+        texts = map(json.dumps, (plan.metrics, plan.solution, plan.table))
+        with self._writing():
+            self._database.execute("INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)", (plan.id, *texts, *plan[-2:]))
+            write_items(self._database, items)
+        self.plans = self.plans | {plan.id: plan}  # new mappings, since other threads go through the old ones
+        self.content = replace(self.content, items={**self.content.items, **items})
+
     def answers(self) -> list[Answer]:
-        with self._lock:
+        with self._reading():
             return read_answers(self._database)
 
+    def copy(self) -> bytes:
+        """The whole database. This works even when its file has been deleted."""
+        with self._reading(), self._database:
+            self._database.execute("BEGIN")
+            self._database.execute("SELECT * FROM survey").fetchall()  # `serialize` reports no lock
+            return self._database.serialize()
+
+    def check(self) -> None:
+        """Raise what an answer would meet now."""
+        with self._writing(checking=True):
+            if self.fault:  # only a real write shows that a full disk has room again
+                self._database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
     def history(self, expert: str) -> History:
-        with self._lock:
+        with self._reading():
             return self._history(expert)
 
     def ask(self, expert: str, left: str, right: str) -> None:
@@ -129,16 +184,53 @@ class Store:
                     "UPDATE questions SET status = 'withdrawn', grade = NULL WHERE expert = ? AND number = ?",
                     (expert, number),
                 )
-                self._open(expert, question.left, question.right)
+                self._open(expert, question.left, question.right, question.replied_at)
                 self.revision += question.grade is not None
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with self._lock, self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            if self._database.execute("SELECT starts FROM survey").fetchone() != (self._start,):
-                raise SupersededError("This survey has moved to another address. Ask the organiser for your link.")
-            yield
+    def _reading(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                patience = _PATIENCE_AFTER_FAULT if self.fault else _PATIENCE
+                self._database.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
+                yield
+            except sqlite3.Error as error:
+                raise self._failure(self._misplaced() or self._cause(error)) from error
+
+    @contextmanager
+    def _writing(self, *, checking: bool = False) -> Iterator[None]:
+        with self._reading():
+            if misplaced := self._misplaced():
+                raise self._failure(misplaced)
+            with self._database:
+                self._database.execute("BEGIN EXCLUSIVE")
+                if self._database.execute("SELECT starts FROM survey").fetchone() != (self._start,):
+                    raise SupersededError("This survey has moved to another address. Ask the organiser for your link.")
+                changes = self._database.total_changes
+                yield
+            if self.fault and (checking or self._database.total_changes > changes):
+                self.fault = None
+                _log.warning("Answers are being saved again.")
+
+    def _misplaced(self) -> str | None:
+        """An answer in a file that has lost its name would be gone at the next start."""
+        if os.path.exists(self._file) and os.path.samestat(self._file.stat(), self._identity):  # noqa: PTH110
+            return None
+        return (
+            f"{self.path} has been moved, deleted or replaced. Move it back, and the survey goes on; or start the "
+            "survey again where the file is now. If it is lost, first download the database from the organiser's page."
+        )
+
+    def _cause(self, error: sqlite3.Error) -> str:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            return f"{self.path} is locked by another program. Close it there, and the survey goes on."
+        return f"{self.path} cannot be written: {error}. Check the file, its folder and the space on its disk."
+
+    def _failure(self, cause: str) -> StorageError:
+        if cause != self.fault:
+            _log.error("No answer can be saved. %s", cause)
+        self.fault = cause
+        return StorageError(cause)
 
     def _history(self, expert: str) -> History:
         return History(self._select("expert = ? AND status != 'withdrawn' ORDER BY number", expert))
@@ -153,11 +245,11 @@ class Store:
         query = f"SELECT number, left_item, right_item, status, grade, replied_at FROM questions WHERE {condition}"
         return [Question(*row) for row in self._database.execute(query, values)]
 
-    def _open(self, expert: str, left: str, right: str) -> None:
+    def _open(self, expert: str, left: str, right: str, replied_at: str | None = None) -> None:
         self._database.execute(
-            "INSERT INTO questions (expert, number, left_item, right_item, status) "
-            "SELECT :expert, coalesce(max(number), 0) + 1, :left, :right, 'open' FROM questions WHERE expert = :expert",
-            {"expert": expert, "left": left, "right": right},
+            "INSERT INTO questions (expert, number, left_item, right_item, status, replied_at) "
+            "SELECT ?, coalesce(max(number), 0) + 1, ?, ?, 'open', ? FROM questions WHERE expert = ?",
+            (expert, left, right, replied_at, expert),
         )
 
 

@@ -1,6 +1,10 @@
 // Shared by both pages. Users' text only ever enters a page as text nodes, through `element`.
 
 const TIMEOUT_MS = 15000;
+const PATIENCE_MS = 3000; // a request that takes longer is still awaited, but no longer in silence
+
+// A button's work lasts at least this long, and input is ignored meanwhile: a double tap must not count twice.
+export const SETTLE_MS = 300;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -34,26 +38,44 @@ export function notify(text) {
   byId("notice").hidden = !text;
 }
 
-export function direction({ kind, levels, minimize }) {
-  if (kind === "category") return "";
-  if (kind === "number") return minimize ? "↓ lower is better" : "↑ higher is better";
-  return `${levels.at(minimize ? 0 : -1)} is ${levels.length > 2 ? "best" : "better"}`;
+export function onPress(button, action) {
+  button.addEventListener("click", (event) => {
+    if (event.detail <= 1) action(); // not the second half of a double click
+  });
 }
 
-// Resolves to {data} or, if the server refuses, to {refusal}. Until one of them comes it says `waiting` and sends the
-// request again, which is safe because the server counts a repeat once.
+// A plan as its solver laid it out: rows of text, the header first.
+export function planTable([header, ...rows]) {
+  const row = (tag, cells) => element("tr", {}, ...cells.map((text) => element(tag, {}, text)));
+  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
+  return element("div", { className: "plan", tabIndex: 0 }, element("table", {}, element("thead", {}, row("th", header)), body));
+}
+
+export function picture(number, alt) {
+  const src = route(`pictures/${number}`);
+  return element("a", { href: src, target: "_blank", title: "Open at full size" }, element("img", { src, alt }));
+}
+
+// Resolves to {data} or, if the server refuses, to {refusal}. Until one of them comes it says `waiting`, or why the
+// server cannot serve, and sends the request again, which is safe because the server counts a repeat once.
 export async function request(name, body, waiting) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   for (let delay = 500; ; delay = Math.min(2 * delay, 4000)) {
+    let reason = waiting;
+    const slow = setTimeout(notify, PATIENCE_MS, waiting);
     try {
       const response = await fetch(route(name), { ...post, signal: AbortSignal.timeout(TIMEOUT_MS) });
       if (response.ok) return { data: await response.json() };
       if (response.status === 404) return { refusal: "This link no longer works." };
-      if (response.status < 500) return { refusal: (await response.json()).detail };
+      const { detail } = await response.json();
+      if (response.status < 500) return { refusal: detail };
+      if (detail) reason = `${detail} Trying again…`;
     } catch {
-      // The server is out of reach.
+      // The server is out of reach, and a proxy may have answered for it.
+    } finally {
+      clearTimeout(slow);
     }
-    notify(waiting);
+    notify(reason);
     await pause(delay);
   }
 }

@@ -1,11 +1,9 @@
-import { byId, direction, element, harmless, notify, pause, request, route, styled } from "./common.js";
-
-// The chosen button stays lit, and input is ignored, for this long: a double tap must not answer the next question.
-const SETTLE_MS = 300;
+import { SETTLE_MS, byId, element, harmless, notify, onPress, pause, picture, planTable, request, styled } from "./common.js";
 
 let state = null;
 let busy = false;
 let wantsMore = false;
+let fitted = null; // the scale and the width that the buttons were laid out for
 
 // A longer number is a program's output rather than what someone typed. A longer description is folded.
 const LONGEST_TYPED_NUMBER = 14;
@@ -24,15 +22,17 @@ function formatPair(values) {
   }
 }
 
-function picture(src, alt) {
-  return element("a", { href: src, target: "_blank", title: "Open at full size" }, element("img", { src, alt }));
+function direction({ kind, levels, minimize }) {
+  if (kind === "category") return "";
+  if (kind === "number") return minimize ? "↓ lower is better" : "↑ higher is better";
+  return `${levels.at(minimize ? 0 : -1)} is ${levels.length > 2 ? "best" : "better"}`;
 }
 
 function card(item) {
   return element(
     "div",
     { className: "card" },
-    item.picture === null ? null : picture(route(`pictures/${item.picture}`), item.label),
+    item.picture === null ? null : picture(item.picture, item.label),
     element("h2", { dir: "auto" }, item.label),
   );
 }
@@ -43,6 +43,10 @@ function description({ description: text }) {
   if (text.length <= LONGEST_OPEN_DESCRIPTION && text.split("\n").length <= 3) return whole;
   const start = element("span", { className: "start", dir: "auto", ariaHidden: true }, text);
   return element("details", {}, element("summary", { ariaLabel: "The description" }, start), whole);
+}
+
+function detail({ label, table }) {
+  return table ? element("div", {}, element("h3", { dir: "auto" }, label), planTable(table)) : element("div", {});
 }
 
 // Each bar shows where the value lies between the least and the greatest of all items.
@@ -77,24 +81,32 @@ function gradeButton(grade, top) {
     element("span", {}, word),
     key && element("kbd", {}, key),
   );
-  onPress(button, () => send("answer", { question: state.question.number, grade }, button));
+  onAnswer(button, () => send("answer", { question: state.question.number, grade }, button));
   return styled(button, { "--strength": Math.abs(grade) / top });
 }
 
-function drawGrades() {
+// The buttons are in the document in the order in which they are seen, which is then the order of the Tab key.
+function drawGrades(layout) {
   const top = state.grades.length - 1;
   const side = (sign, name) => {
     const buttons = Array.from({ length: top }, (_, index) => gradeButton(sign * (index + 1), top));
+    if (sign > 0 && !layout) buttons.reverse();
     return styled(element("div", { className: `side ${name}` }, ...buttons), { "--count": top });
   };
-  byId("grades").replaceChildren(side(1, "left"), gradeButton(0, top), side(-1, "right"));
+  const [left, middle, right] = [side(1, "left"), gradeButton(0, top), side(-1, "right")];
+  byId("grades").className = layout;
+  byId("grades").replaceChildren(...(layout.includes("wrapped") ? [left, right, middle] : [left, middle, right]));
 }
 
 // The buttons stand in a row where every word fits, and else in two stacks, with the middle one below if need be.
 function fitGrades() {
+  const wanted = JSON.stringify([state.grades, innerWidth]);
+  if (byId("grades").hidden || wanted === fitted) return;
+  fitted = wanted;
   const fits = (button) => button.scrollWidth <= button.clientWidth;
-  for (const layout of ["", "long", "long wrapped", "long wrapped broken"].slice(state.grades.length > 3 ? 1 : 0)) {
-    byId("grades").className = layout;
+  const crowded = state.grades.length > 3 && matchMedia("(max-width: 640px)").matches;
+  for (const layout of ["", "long", "long wrapped", "long wrapped broken"].slice(crowded ? 1 : 0)) {
+    drawGrades(layout);
     if ([...byId("grades").querySelectorAll("button")].every(fits)) break;
   }
 }
@@ -108,6 +120,8 @@ function drawQuestion({ left, right, made_up }) {
   byId("metrics").replaceChildren(...rows.map((row) => metricRow(...row)));
   byId("descriptions").replaceChildren(description(left), description(right));
   byId("descriptions").hidden = !left.description && !right.description;
+  byId("tables").replaceChildren(detail(left), detail(right));
+  byId("tables").hidden = !left.table && !right.table;
   byId("cards").hidden = made_up;
   byId("alike").hidden = !made_up || rows.length === state.metrics.length;
   byId("pair").animate({ opacity: [0.2, 1] }, 180);
@@ -116,7 +130,7 @@ function drawQuestion({ left, right, made_up }) {
 
 function draw() {
   const { answered, target, question } = state;
-  const asking = question !== null && (answered < target || wantsMore);
+  const asking = question !== null && (answered < target || wantsMore || question.undone);
   byId("expert").textContent = harmless(state.expert);
   byId("count").textContent = answered <= target ? `${answered} of ${target}` : `${answered} answered`;
   Object.assign(byId("progress"), { max: target || 1, value: answered });
@@ -159,19 +173,15 @@ async function send(name, body, button) {
   notify(refusal ?? "");
   button?.classList.remove("chosen");
   if (data) {
-    const sameScale = JSON.stringify(data.grades) === JSON.stringify(state?.grades);
     state = data;
-    if (!sameScale) drawGrades();
     draw();
   }
   busy = document.body.ariaBusy = false;
 }
 
-function onPress(button, action) {
-  button.addEventListener("click", (event) => {
-    if (event.detail <= 1) action(); // not the second half of a double click
-    byId("top").focus({ preventScroll: true }); // else Space, meant to scroll, would press the button again
-  });
+function onAnswer(button, action) {
+  onPress(button, action);
+  button.addEventListener("click", () => byId("top").focus({ preventScroll: true })); // else Space would press it again
 }
 
 function moveFocus(step) {
@@ -195,12 +205,9 @@ document.addEventListener("keydown", (event) => {
 
 addEventListener("scroll", hintAtHiddenMetrics);
 addEventListener("resize", arrange);
-onPress(byId("skip"), () => send("skip", { question: state.question.number }));
-onPress(byId("undo"), () => {
-  wantsMore ||= state.answered > state.target; // or the question would be taken back unseen
-  send("undo", { question: state.last });
-});
-onPress(byId("more"), () => {
+onAnswer(byId("skip"), () => send("skip", { question: state.question.number }));
+onAnswer(byId("undo"), () => send("undo", { question: state.last }));
+onAnswer(byId("more"), () => {
   wantsMore = true;
   draw();
 });

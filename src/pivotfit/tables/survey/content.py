@@ -1,13 +1,13 @@
-"""What the experts are shown, and which changes to it would alter the meaning of their answers."""
+"""What the experts are shown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pivotfit.arrays import Floats
-from pivotfit.errors import InputError
+from pivotfit.errors import InputError, Option
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.items import Items
 from pivotfit.tables.names import folded, listed, quoted
@@ -49,6 +49,9 @@ class Content:
     def metrics(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    def column(self, metric: str) -> Column:
+        return self.columns[self.metrics.index(metric)]
+
     def values(self) -> Floats:
         """(items, metrics), with each level as its position."""
         cells = ([item.values[column.name] for item in self.items.values()] for column in self.columns)
@@ -77,9 +80,11 @@ class Content:
 
 
 def content_of(items: Items, minimize: Sequence[str], scale: tuple[str, ...]) -> Content:
-    _check_size(items, scale)
+    _check_size(items)
+    check_scale(scale)
     if "id" in map(folded, items.metrics):
-        raise InputError(f'{items.source}: a metric cannot be named "id". Rename it, or leave it out with --ignore.')
+        problem = f'{items.source}: a metric cannot be named "id".'
+        raise InputError(problem, " Rename it, or leave it out with ", Option("ignore"), ".")
     if not np.ptp(items.values, axis=0).any():
         raise InputError(f"{items.source} has no two items that differ in a metric, so there is nothing to ask.")
     cells = [
@@ -90,7 +95,8 @@ def content_of(items: Items, minimize: Sequence[str], scale: tuple[str, ...]) ->
     texts = [items.texts.get(role, [""] * len(items.ids)) for role in ("label", "description", "picture")]
     costs = items.costs_with(minimize)
     if unordered := [column.name for column in items.columns if column.kind == "category" and column.name in costs]:
-        raise InputError(f"{quoted(unordered[0])} has no order, so it cannot be a cost. Give one with --levels.")
+        problem = f"{quoted(unordered[0])} has no order, so it cannot be a cost."
+        raise InputError(problem, " Give one with ", Option("levels"), ".")
     return Content(
         items={
             str(name): Item(
@@ -107,21 +113,23 @@ def content_of(items: Items, minimize: Sequence[str], scale: tuple[str, ...]) ->
     )
 
 
-def _check_size(items: Items, scale: tuple[str, ...]) -> None:
+def _check_size(items: Items) -> None:
     if len(items.ids) > MAX_ITEMS:
         raise InputError(f"{items.source} has more than {MAX_ITEMS:,} items, a survey's limit. Use a sample of them.")
     if len(items.metrics) > MAX_METRICS:
-        raise InputError(
-            f"{items.source} has more than {MAX_METRICS} metrics, a survey's limit. Choose with --columns."
-        )
+        problem = f"{items.source} has more than {MAX_METRICS} metrics, a survey's limit."
+        raise InputError(problem, " Choose with ", Option("columns"), ".")
     if items.values.size > MAX_VALUES:
         raise InputError(f"{items.source} has more than {MAX_VALUES:,} values, a survey's limit. Use fewer items.")
+
+
+def check_scale(scale: tuple[str, ...]) -> None:
     if len(scale) > MAX_SCALE:
         raise InputError(f"The scale has more than {MAX_SCALE} grades, a survey's limit. Use a coarser one.")
 
 
-def find_pictures(items: Items, folder: Path) -> dict[int, Path]:
-    """Each item's picture, by the item's position. Only picture files inside `folder` may be served."""
+def find_pictures(items: Items, folder: Path) -> dict[str, Path]:
+    """Each item's picture, by the item's id. Only picture files inside `folder` may be served."""
     found = {}
     for position, name in enumerate(items.texts.get("picture", ())):
         if not name:
@@ -134,51 +142,7 @@ def find_pictures(items: Items, folder: Path) -> dict[int, Path]:
             raise InputError(f"{where} is not one of {listed(PICTURE_TYPES)}. Convert it, or empty the cell.")
         if not path.is_file():
             raise InputError(f"{where} does not exist. Give its path from the folder of the items.")
-        found[position] = path
+        found[str(items.ids[position])] = path
     return found
 
 
-def changes_of_meaning(old: Content, new: Content, judged: set[str]) -> Iterator[str]:
-    """How `new` departs from what the experts saw when they graded the items `judged`. Wording does not count."""
-    if not judged:
-        return
-    kept = [metric for metric in old.metrics if metric in new.metrics]
-    yield from (f"the metric {quoted(metric)} is gone" for metric in old.metrics if metric not in kept)
-    yield from (f"the metric {quoted(metric)} is new" for metric in new.metrics if metric not in kept)
-    for metric in kept:
-        if (metric in old.minimize) != (metric in new.minimize):
-            yield f"{'lower' if metric in old.minimize else 'higher'} was better for {quoted(metric)} (see --minimize)"
-        before, after = (content.columns[content.metrics.index(metric)] for content in (old, new))
-        if _order(before, after) != _order(after, before):
-            order = f"the order {listed(before.levels)}" if before.kind == "ordered" else "no order"
-            yield f"{quoted(metric)} had {order} (see --levels)"
-    if list(map(folded, old.scale)) != list(map(folded, new.scale)):
-        yield f"the grades were {listed(old.scale)}"
-    for name in sorted(judged):
-        if name not in new.items:
-            yield f"the item {quoted(name)} is gone"
-            continue
-        for metric in kept:
-            was, now = (_compared(content.items[name].values[metric]) for content in (old, new))
-            if was != now:
-                yield f"{quoted(metric)} of the item {quoted(name)} was {was} and is now {now}"
-
-
-def _order(column: Column, other: Column) -> list[str]:
-    """The order in which `column` has the levels that it shares with `other`."""
-    shared = set(map(folded, other.levels))
-    return [level for level in map(folded, column.levels) if level in shared] if column.kind == "ordered" else []
-
-
-def _compared(value: float | str) -> str:
-    """A spreadsheet keeps only 15 digits, and people vary a word's case."""
-    return quoted(value.casefold()) if isinstance(value, str) else f"{value + 0.0:.14g}"
-
-
-def reworded(old: Content, new: Content, judged: set[str]) -> list[str]:
-    """The items among `judged` that have another label, description or picture."""
-
-    def wording(item: Item) -> tuple[str, str, str]:
-        return item.label, item.description, item.picture
-
-    return [name for name in sorted(judged) if wording(old.items[name]) != wording(new.items[name])]

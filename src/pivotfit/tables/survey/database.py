@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +14,12 @@ from pivotfit.tables.columns import Column
 from pivotfit.tables.names import expanded
 from pivotfit.tables.survey.content import Content, Item
 
-_APPLICATION_ID = int.from_bytes(b"pivf")
+APPLICATION_ID = int.from_bytes(b"pivf")
 _TOKEN_BYTES = 20
 
 # Each script takes a file to the next version of the format, and a new file goes through them all.
 _VERSION_1 = f"""
-PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA application_id = {APPLICATION_ID};
 CREATE TABLE survey (
     organiser_token TEXT NOT NULL,
     target INTEGER NOT NULL,  -- the answers asked of each expert
@@ -54,7 +54,17 @@ ALTER TABLE metrics ADD levels TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE items ADD typed TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE experts ADD left_out INTEGER NOT NULL DEFAULT 0;
 """
-_VERSIONS = _VERSION_1, _VERSION_2
+_VERSION_3 = """
+CREATE TABLE plans (  -- what an optimiser has made. A plan that the experts are shown is also in `items`.
+    id TEXT PRIMARY KEY NOT NULL,
+    metrics TEXT NOT NULL,  -- a JSON object of the values
+    solution TEXT NOT NULL,  -- a JSON object
+    rows TEXT NOT NULL,  -- the plan as a table: a JSON list of rows of text with the header first, or null
+    picture_type TEXT,
+    picture BLOB
+);
+"""
+_VERSIONS = _VERSION_1, _VERSION_2, _VERSION_3
 
 
 class Answer(NamedTuple):
@@ -91,16 +101,23 @@ def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]
                 _check_format(database, path)
             yield database
     except (sqlite3.Error, json.JSONDecodeError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise InputError(f"{path} is locked by another program. Close it there, and try again.") from error
         raise InputError(f"{path} cannot be used as a survey's database: {error}. Check the file.") from error
 
 
 @contextmanager
-def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """A copy in memory, in today's format. The file is left as it is, and its survey may be running."""
-    with connect(path) as database, closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
-        database.backup(copy)
-        upgrade(copy)
-        yield copy
+def snapshot(source: Path | bytes) -> Iterator[sqlite3.Connection]:
+    """A copy in memory, in today's format, of a file or its bytes. The file is left as it is, and may be in use."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+        if isinstance(source, bytes):
+            copy.deserialize(source)
+            yield copy
+            return
+        with connect(source) as database:
+            database.backup(copy)
+            upgrade(copy)
+            yield copy
 
 
 def upgrade(database: sqlite3.Connection) -> None:
@@ -116,7 +133,7 @@ def _version(database: sqlite3.Connection) -> int:
 
 
 def _check_format(database: sqlite3.Connection, path: Path) -> None:
-    if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):
+    if database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
         raise InputError(f"{path} is not the database of a pivotfit survey. Check the name.")
     if (version := _version(database)) > len(_VERSIONS):
         raise InputError(
@@ -149,11 +166,15 @@ def write_content(database: sqlite3.Connection, content: Content) -> None:
         "INSERT INTO metrics (name, minimize, kind, levels) VALUES (?, ?, ?, ?)",
         ((each.name, each.name in content.minimize, each.kind, json.dumps(each.levels)) for each in content.columns),
     )
+    write_items(database, content.items)
+
+
+def write_items(database: sqlite3.Connection, items: Mapping[str, Item]) -> None:
     database.executemany(
         "INSERT INTO items (id, metrics, typed, label, description, picture) VALUES (?, ?, ?, ?, ?, ?)",
         (
             (name, json.dumps(item.values), json.dumps(item.typed), item.label, item.description, item.picture)
-            for name, item in content.items.items()
+            for name, item in items.items()
         ),
     )
 

@@ -1,5 +1,6 @@
 """A survey's database as the two tables that `learn_objective` takes."""
 
+import sqlite3
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class SurveyTables:
 
     def panel(self, options: ReadOptions = DEFAULTS, items: Items | None = None) -> tuple[Items, Comparisons]:
         """The survey's items with the metrics that `options` keep, or else `items`, and the answers about them."""
-        items = items or self._read(options)
+        items = items or self.read(options)
         costs = [name for name in self.content.minimize if name in items.metrics]
         items = replace(items, costs=items.costs_with(costs))
         answers = read_comparisons(self.comparisons, items)
@@ -45,7 +46,8 @@ class SurveyTables:
         notes = (f"The organiser left out the answers of {listed(self.left_out)}.",) if self.left_out else ()
         return items, replace(answers, source=self.source, rows=rows, scale=self.content.scale, notes=notes)
 
-    def _read(self, options: ReadOptions) -> Items:
+    def read(self, options: ReadOptions) -> Items:
+        """The items, with the metrics and the levels that `options` give."""
         stored = self.content.as_items(self.source, self._kept(options))
         if not options.levels:
             return stored
@@ -61,12 +63,16 @@ class SurveyTables:
         return [name for name in named or metrics if name not in ignored]
 
 
-def read_survey(path: Path) -> SurveyTables:
-    """The items and the answers so far. The survey may be running."""
-    with snapshot(path) as database:
-        answers = pl.DataFrame(read_answers(database), schema=Answer.__annotations__, orient="row")
-        left_out = tuple(name for (name,) in database.execute("SELECT name FROM experts WHERE left_out"))
-        return SurveyTables(str(path), read_content(database), answers, left_out)
+def read_survey(source: Path | bytes) -> SurveyTables:
+    """The items and the answers so far, from a database or its bytes. The survey may be running."""
+    with snapshot(source) as database:
+        return tables_of(database, "The survey" if isinstance(source, bytes) else str(source))
+
+
+def tables_of(database: sqlite3.Connection, source: str) -> SurveyTables:
+    answers = pl.DataFrame(read_answers(database), schema=Answer.__annotations__, orient="row")
+    left_out = tuple(name for (name,) in database.execute("SELECT name FROM experts WHERE left_out"))
+    return SurveyTables(source, read_content(database), answers, left_out)
 
 
 def read_survey_panel(first: Any, second: Any, options: ReadOptions) -> tuple[Items, Comparisons]:
