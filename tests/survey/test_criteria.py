@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import pivotfit as pf
 from pivotfit.survey.interview import Interviewer
 from pivotfit.survey.made_up import made_up_items, trade_offs
-from pivotfit.survey.opening import SurveyOptions, open_survey, read_survey_items
+from pivotfit.survey.opening import SurveyOptions, open_survey
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import read_items
 from pivotfit.tables.survey.export import read_survey
@@ -91,7 +91,8 @@ def test_a_survey_of_criteria_goes_on_with_no_flags_and_takes_a_new_level(tmp_pa
 
 
 def restart(path, table=BIDS, order=None):
-    items = read_survey_items(table, ReadOptions(levels=order and {"safety": order}), path)
+    known = read_survey(path).content.columns if path.exists() else ()
+    items = read_items(table, ReadOptions(levels=order and {"safety": order}, known=known))
     return open_survey(path, items, SurveyOptions(experts=["e1"], minimize=["price"]))
 
 

@@ -103,7 +103,7 @@ def test_a_refused_survey_leaves_no_file(tmp_path, items, settings, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 3", "format 3.*Upgrade"),
+        ("PRAGMA user_version = 4", "format 4.*Upgrade"),
         ("PRAGMA application_id = 0", "not the database of a pivotfit survey"),
         ("DROP TABLE questions", "no such table"),
         (None, "not a database"),

@@ -2,6 +2,7 @@ import re
 import signal
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> & <b>bold</b>"
@@ -108,3 +109,25 @@ def test_text_stays_text_on_a_phone_and_in_the_export(page, start, tmp_path):
 
     assert all(cell.startswith("'") for row in survey.exported() for cell in row[:3])
     assert pl.read_csv(survey.get("organiser", "items.csv").content)["label"][0] == "'" + texts["label"]
+
+
+@pytest.mark.parametrize(
+    ("width", "grades", "layout"),
+    [
+        (1000, None, ""),
+        (360, None, ""),
+        (360, ["same", "a little", "clearly", "by far"], "long"),
+        (360, ["indistinguishable", "moderately better", "overwhelmingly better"], "long wrapped"),
+    ],
+)
+def test_tab_goes_through_the_buttons_as_they_stand(page, serve, width, grades, layout):
+    page.set_viewport_size({"width": width, "height": 740})
+    page.goto(serve(experts="e1", grades=grades).links["e1"])
+    shows(page, "0 of 50")
+    assert page.locator("#grades").get_attribute("class") == layout
+    places = []
+    for _ in range(page.locator("#grades button").count()):
+        page.keyboard.press("Tab")
+        box = page.locator("#grades :focus").bounding_box()
+        places.append((box["width"] > 0.8 * width, round(box["x"]), round(box["y"])))  # a whole row comes last
+    assert places == sorted(places)

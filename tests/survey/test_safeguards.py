@@ -72,7 +72,7 @@ def test_the_organiser_replaces_a_link_and_leaves_an_expert_out(page, survey, ex
     assert survey.client.get(f"{old}/state").status_code == 404
     assert survey.get(name).json()["answered"] == 2
 
-    page.get_by_role("button", name="Leave their answers out").click()
+    page.get_by_role("button", name="Leave their answers out").dblclick(delay=60)
     expect(page.get_by_role("row", name=f"{name} left out")).to_be_visible()
     assert survey.exported(name) == []
     assert read_survey(survey.folder / "survey.db").left_out == (name,)
@@ -171,7 +171,7 @@ def test_format_1_is_only_upgraded_by_a_start_that_succeeds(tmp_path):
     with restart(path, None):
         pass
     with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
     after = read_survey(path)
     assert (after.content, after.comparisons.rows()) == (before.content, before.comparisons.rows())
 

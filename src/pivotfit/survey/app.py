@@ -21,7 +21,14 @@ from pivotfit.tables.writing import csv_text
 _HERE = Path(__file__).parent
 
 # Stated here, since Windows takes the types of files from its registry, where .js can be plain text.
-_TYPES = {".css": "text/css", ".csv": "text/csv", ".db": "application/vnd.sqlite3", ".html": "text/html", ".js": "text/javascript", ".json": "application/json",}
+_TYPES = {
+    ".css": "text/css",
+    ".csv": "text/csv",
+    ".db": "application/vnd.sqlite3",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+}
 _STATIC = {path.name: path for path in (_HERE / "static").iterdir()}
 
 _NOT_SAVED = "Your answer was not saved: the survey cannot reach its database. Tell the organiser if this lasts."
@@ -156,7 +163,9 @@ def _download(name: str, content: str | bytes) -> Response:
     suffix = Path(name).suffix
     if suffix == ".csv" and isinstance(content, str) and not content.isascii():
         content = content.encode("utf-8-sig")  # Excel reads UTF-8 only after the mark
-    return Response(content, media_type=_TYPES[suffix], headers={"Content-Disposition": f'attachment; filename="{name}"'})
+    return Response(
+        content, media_type=_TYPES[suffix], headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )
 
 
 def _page_routes(name: str, owner: Any) -> APIRouter:

@@ -72,7 +72,9 @@ def open_survey(path: Path, items: Items | Content | None, options: SurveyOption
 def _required(items: Items | None) -> Items:
     if items is None:
         criteria = Option("levels", {"safety": ["low", "medium", "high"]})
-        raise InputError("A new survey needs a table of items, a program or a solver, or criteria as in ", criteria, ".")
+        raise InputError(
+            "A new survey needs a table of items, a program or a solver, or criteria as in ", criteria, "."
+        )
     return items
 
 
@@ -100,9 +102,9 @@ def _update_content(
     else:
         items = _required(items)
         new = content_of(items, options.minimize or [name for name in old.minimize if name in items.metrics], scale)
+    change = Change(old, new)
+    _protect_answers(database, change, items.source if isinstance(items, Items) else "these options", path)
     if new != old:
-        change = Change(old, new)
-        _protect_answers(database, change, items.source if isinstance(items, Items) else "these options", path)
         write_content(database, new)
         _restate_questions(database, change)
     return new
@@ -122,7 +124,8 @@ def _protect_answers(database: sqlite3.Connection, change: Change, source: str, 
     judged = set(database.execute("SELECT left_item, right_item FROM questions WHERE status = 'answered'"))
     if changes := list(change.of_meaning(judged)):
         more = f"; and {len(changes) - _CHANGES_SHOWN:,} more changes" if len(changes) > _CHANGES_SHOWN else ""
-        problem = f"The answers in {path} would change their meaning with {source}: {'; '.join(changes[:_CHANGES_SHOWN])}"
+        shown = "; ".join(changes[:_CHANGES_SHOWN])
+        problem = f"The answers in {path} would change their meaning with {source}: {shown}"
         raise InputError(f"{problem}{more}. Put that back, or start a new survey with another ", Option("db"), ".")
     if others := change.reworded(judged):
         warnings.warn(

@@ -12,6 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
+from pivotfit import checks
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.survey.opening import ORGANISER
 from pivotfit.survey.store import Store
@@ -22,6 +23,8 @@ def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any free one."""
     if not host.strip():  # the socket would take it for every interface
         raise InputError(Option("host"), " is empty. Give an address, or leave it out to listen on this machine only.")
+    if checks.whole("port", port, 0) > 65535:
+        raise InputError(Option("port"), f" must be at most 65535, not {port}.")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -10,7 +10,7 @@ ITEMS = Path(__file__).parents[3] / "examples" / "items.csv"
 @pytest.fixture
 def ask(run, tmp_path, monkeypatch):
     """`pivotfit ask` up to the point where it would serve."""
-    monkeypatch.setattr("pivotfit.survey.server.serve", lambda app, listener: None)
+    monkeypatch.setattr("pivotfit.Survey.wait", lambda survey: None)
     return lambda *arguments: run("ask", ITEMS, "--expert", "e1", "--db", tmp_path / "s.db", "--port", 0, *arguments)
 
 

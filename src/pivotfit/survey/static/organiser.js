@@ -1,9 +1,10 @@
-import { byId, direction, element, harmless, notify, pause, request, route, styled } from "./common.js";
+import { SETTLE_MS, byId, element, harmless, notify, onPress, pause, request, route, styled } from "./common.js";
 
 const POLL_MS = 2000;
 const OUT_OF_REACH = "The survey is out of reach. Trying again…";
 
 let panel = [];
+let busy = false;
 
 const percent = (share) => `${(100 * share).toFixed()}%`;
 const rounded = (value) => value.toLocaleString(undefined, { maximumSignificantDigits: 3 });
@@ -67,7 +68,7 @@ function campCard({ name, members, shares, best }) {
 function weightRow(metric, largest) {
   const [low, high] = metric.share_interval;
   return row(
-    cell("", metric.metric, small(direction(metric))),
+    cell("", metric.metric, null),
     intervalPlot(metric.share, metric.share_interval, largest),
     cell("number", percent(metric.share), small(`${percent(low)} to ${percent(high)}`)),
     cell("number", rounded(metric.weight), small(metric.interval.map(rounded).join(" to "))),
@@ -108,16 +109,21 @@ function drawFit({ verdict, weights, points, ranking, camps, findings }, silent)
 function drawManagement() {
   const who = byId("who");
   if (who.length !== panel.length) who.replaceChildren(...panel.map(({ name }) => element("option", {}, name)));
-  byId("leave-out").textContent = panel[who.selectedIndex].left_out ? "Count their answers again" : "Leave their answers out";
+  byId("leave-out").textContent = panel[who.selectedIndex]?.left_out ? "Count their answers again" : "Leave their answers out";
 }
 
 async function manage(name, body) {
-  const { data, refusal } = await request(name, body, OUT_OF_REACH);
+  if (busy) return null;
+  busy = true;
+  const [{ data, refusal }] = await Promise.all([request(name, body, OUT_OF_REACH), pause(SETTLE_MS)]);
+  busy = false;
   notify(refusal ?? "");
   return data;
 }
 
-function draw({ experts, refitting, fit }) {
+function draw({ experts, fault, refitting, fit }) {
+  byId("fault").hidden = !fault;
+  byId("cause").textContent = harmless(fault ?? "");
   panel = experts;
   drawManagement();
   const answers = experts.reduce((sum, expert) => sum + expert.answered, 0);
@@ -129,12 +135,12 @@ function draw({ experts, refitting, fit }) {
 }
 
 byId("who").addEventListener("change", drawManagement);
-byId("leave-out").addEventListener("click", async () => {
+onPress(byId("leave-out"), async () => {
   const { name, left_out } = panel[byId("who").selectedIndex];
   const state = await manage("leave-out", { expert: name, left_out: !left_out });
   if (state) draw(state);
 });
-byId("new-link").addEventListener("click", async () => {
+onPress(byId("new-link"), async () => {
   const { name } = panel[byId("who").selectedIndex];
   const reply = await manage("new-link", { expert: name });
   if (!reply) return;
@@ -144,6 +150,7 @@ byId("new-link").addEventListener("click", async () => {
 });
 
 byId("comparisons-link").href = route("comparisons.csv");
+byId("database-link").href = route("survey.db");
 byId("items-link").href = route("items.csv");
 
 // Redraw only on a change, so that selected text stays selected. A hidden tab asks for no refits.

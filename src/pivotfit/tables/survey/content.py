@@ -144,5 +144,3 @@ def find_pictures(items: Items, folder: Path) -> dict[str, Path]:
             raise InputError(f"{where} does not exist. Give its path from the folder of the items.")
         found[str(items.ids[position])] = path
     return found
-
-

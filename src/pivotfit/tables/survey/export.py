@@ -26,6 +26,11 @@ class SurveyTables:
     left_out: tuple[str, ...]  # the experts whose answers are not among them
 
     @property
+    def has_answers(self) -> bool:
+        """Whether any count now, or may count again."""
+        return bool(len(self.comparisons) or self.left_out)
+
+    @property
     def items(self) -> pl.DataFrame:
         """The id, any labels and the metrics. Then come the columns that tell `read_items` the costs and the orders."""
         items = self.content.items.values()

@@ -1,14 +1,19 @@
 """`pivotfit ask`: run a survey."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import pivotfit as pf
 from pivotfit.cli.shared import options
+from pivotfit.cli.shared.flags import as_typed
+from pivotfit.cli.shared.status import tell
 
 
 def ask(
+    context: typer.Context,
     items: Annotated[
         Path | None,
         typer.Argument(
@@ -38,19 +43,13 @@ def ask(
         typer.Option(metavar="NAME", help="Replace the link of this expert, or of the organiser, if it has leaked."),
     ] = None,
     minimize: options.Minimize = None,
-    levels: options.Levels = None,
     unordered: Annotated[
         list[str] | None,
         typer.Option(metavar="NAMES", help="With no ITEMS: the criteria whose --levels are in no order."),
     ] = None,
     grades: options.Grades = None,
-    id_column: options.Id = None,
-    columns: options.Columns = None,
-    ignore: options.Ignore = None,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    no_header: options.NoHeader = False,
+    *,
+    reading: options.Reading,
     drop_incomplete: options.DropIncomplete = False,
 ) -> None:
     """Ask experts to compare items, each on a private web page.
@@ -64,56 +63,27 @@ def ask(
       pivotfit learn survey.db
     """
     from pivotfit.cli.shared.files import check_outputs
-    from pivotfit.cli.shared.output import say
-    from pivotfit.cli.shared.status import tell
-    from pivotfit.errors import InputError
-    from pivotfit.survey.app import create_app
-    from pivotfit.survey.made_up import made_up_items
-    from pivotfit.survey.opening import SurveyOptions, open_survey, read_survey_items
-    from pivotfit.survey.server import address_of, links, listen, serve
-    from pivotfit.tables.columns import describe
-    from pivotfit.tables.grades import scale_words
-    from pivotfit.tables.names import expanded
-    from pivotfit.tables.survey.content import find_pictures
 
-    check_outputs([items] if items else [], db)
-    reading = options.reading(
-        encoding,
-        sheet,
-        decimal,
-        id_column,
-        columns,
-        ignore,
-        grades,
-        levels=levels,
-        no_header=no_header,
-        drop_incomplete=drop_incomplete,
-    )
-    settings = SurveyOptions(
+    check_outputs([items], db)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service manager stops it as Ctrl-C does
+    with pf.ask(
+        items,
         experts=options.names(expert),
+        db=db,
         minimize=options.names(minimize),
-        scale=() if grades is None else scale_words(reading.grades),
-        target=questions,
+        unordered=None if unordered is None else options.names(unordered),
+        grades=options.grade_scale(grades),
+        questions=questions,
         new_links=options.names(new_link),
-    )
-    if unordered and (items or not levels):
-        raise InputError("--unordered is for criteria with no ITEMS. In a table, only --levels gives words an order.")
-    table, pictures = None, {}
-    if items:
-        table = read_survey_items(items, reading, expanded(db))
-        pictures = find_pictures(table, expanded(items).parent)
-    elif reading.levels:
-        table = made_up_items(reading.levels, options.names(unordered))
-    with listen(host, port) as listener:
-        address = address_of(listener, public_url)
-        with open_survey(expanded(db), table, settings) as store:
-            app = create_app(store, pictures)
-            for name, link in links(store, address).items():
-                say(f"{name}: {link}", wrap=False)
-            for note in describe(store.content.columns):
-                tell(note)
-            if not all(column.in_words for column in store.content.columns):
-                costs = ", ".join(store.content.minimize) or "no metric (name the costs with --minimize)"
-                tell(f"Experts are told that lower is better for {costs}.")
-            tell(f"Send each expert their own link, and keep the organiser's. Answers go to {db}; Ctrl-C stops.")
-            serve(app, listener)
+        host=host,
+        port=port,
+        public_url=public_url,
+        drop_incomplete=drop_incomplete,
+        **reading.arguments(),
+    ) as survey:
+        for name, link in survey.links.items():
+            typer.echo(f"{name}: {link}")
+        for note in survey.notes:
+            tell(as_typed(context, note))
+        tell(f"Send each expert their own link, and keep the organiser's. Answers go to {db}; Ctrl-C stops.")
+        survey.wait()
