@@ -14,7 +14,7 @@ MAX_LEVELS = 100
 MAX_FILE_BYTES = 2 * 2**30
 MAX_WORKBOOK_BYTES = 200 * 2**20  # a workbook is zipped, and is unpacked whole
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 

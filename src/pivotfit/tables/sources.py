@@ -53,7 +53,7 @@ def has_sheet(table: TableLike, name: str) -> bool:
     if not isinstance(table, str | os.PathLike) or (path := expanded(table)).suffix.lower() not in WORKBOOK_SUFFIXES:
         return False
     _check_file(path, "items")
-    return name in map(folded, sheet_names(path))
+    return name in map(folded, sheet_names(path, printable(path)))
 
 
 def _as_frame(table: object) -> object:

@@ -18,7 +18,9 @@ from pivotfit.tables.names import folded, listed, quoted
 ROW_LABELS = "Unnamed: 0"  # a first column without a name, as pandas and R write their row labels
 
 UNCALCULATED = "#UNCALCULATED"  # in place of a workbook's formula that has no result
-_ERROR_WORDS = [UNCALCULATED, "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"]
+_ERROR = (  # in Excel's and LibreOffice's words
+    rf"^({UNCALCULATED}|#N/A|#DIV/0!|#[A-Z_]{{3,12}}[!?]|#GETTING_DATA|#NV|Err:[0-9]{{3}})$"
+)
 GAP_WORDS = ["NA", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "<NA>", "NULL", "null", "?"]
 
 
@@ -107,7 +109,7 @@ class Table:
 
     def require_calculated(self, column: RawColumn) -> None:
         """Refuse a spreadsheet's errors, which would otherwise pass for words."""
-        if column.cells.dtype != pl.String or not (failed := column.cells.is_in(_ERROR_WORDS).fill_null(False)).any():
+        if column.cells.dtype != pl.String or not (failed := column.cells.str.contains(_ERROR).fill_null(False)).any():
             return
         cell = column.cells[first(failed)]
         problem = f"the cell holds the error {cell}. Correct it, or empty the cell."

@@ -17,7 +17,7 @@ from pivotfit.tables.names import CONTROLS, FORMULA, expanded, printable
 from pivotfit.tables.options import WORKBOOK_SUFFIXES
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1  # Excel's limits
-_WIDEST_COLUMN = 60  # characters
+_WIDEST_COLUMN = 430  # pixels
 
 Columns: TypeAlias = Mapping[str, Any]
 
@@ -35,7 +35,7 @@ def csv_text(columns: Mapping[str, Any], separator: str = ",") -> str:
 
 
 def check_table_name(path: Path) -> None:
-    if path.suffix.lower() in {*WORKBOOK_SUFFIXES} - {".xlsx"}:
+    if path.suffix.lower() in {*WORKBOOK_SUFFIXES, ".xlsb"} - {".xlsx"}:
         raise InputError(f"{path}: tables are written as .csv, .tsv, .xlsx or .parquet. Choose one of those.")
 
 
@@ -69,26 +69,26 @@ def _workbook(path: Path, sheets: Mapping[str, Columns]) -> bytes:
     if any(frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS for frame in frames.values()):
         raise InputError(f"{path}: the table is too large for a sheet. Write it as .csv or .parquet.")
     with xlsxwriter.Workbook(buffer := BytesIO(), {"in_memory": True}) as book:
-        bold = book.add_format({"bold": True})
         for name, frame in frames.items():
             sheet = book.add_worksheet(name)
+            sheet.add_write_handler(str, _write_text)
+            sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
             for place, cells in enumerate(frame):
-                _write_cell(sheet, 0, place, cells.name, bold)
-                for row, cell in enumerate(cells, start=1):
-                    _write_cell(sheet, row, place, cell)
-                longest = max(
-                    len(f"{cell:g}" if isinstance(cell, float) else str(cell)) for cell in (cells.name, *cells)
-                )
-                sheet.set_column(place, place, min(longest + 2, _WIDEST_COLUMN))
+                sheet.write_column(1, place, map(_for_sheet, cells))
+            sheet.autofit(_WIDEST_COLUMN)
             sheet.freeze_panes(1, 0)
     return buffer.getvalue()
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: object, style: object = None) -> None:
+def _write_text(sheet: Any, row: int, column: int, text: str, style: object = None) -> Any:
+    return sheet.write_string(row, column, _without_controls(text)[:_CELL_CHARACTERS], style)
+
+
+def _for_sheet(cell: object) -> object:
+    """A sheet has no infinity, and a whole number of over 15 digits, such as an id, would lose some."""
     if isinstance(cell, int | float) and abs(cell) < (np.inf if isinstance(cell, float) else 10**15):
-        sheet.write(row, column, cell)  # a longer whole number, such as an id, would lose digits
-    elif cell is not None and cell == cell:
-        sheet.write_string(row, column, _without_controls(str(cell))[:_CELL_CHARACTERS], style)
+        return cell
+    return None if cell is None or cell != cell else str(cell)
 
 
 def _without_controls(text: str) -> str:

@@ -71,8 +71,12 @@ def made_up_items(
     # What is the same for all of a question's options, such as the respondent's age, cannot explain the choice.
     constant = [column for column in others if column.cells.eq_missing(column.cells.gather(starts[question])).all()]
     declared = wanted | {*map(folded, options.levels or ())}
-    ids = [c for c in others if holds_ids(c) or (c is table.columns[0] and counts_upwards(c, first=True))]
-    ids = [column for column in ids if folded(column.name) not in declared]
+    ids = [
+        c
+        for c in others
+        if holds_ids(c) or (c is table.columns[0] and c.origins is None and counts_upwards(c, first=True))
+    ]
+    ids = [column for column in ids if folded(column.name) not in declared and not has_row_name(column)]
     unread = [column for column in constant if folded(column.name) not in wanted] + ids
     traits = [column.name for column in constant if folded(column.name) in map(folded, options.traits)]
     metrics = [c for c in others if c not in unread and not has_row_name(c) and not _only_describes(c, names, wanted)]
@@ -116,7 +120,9 @@ def _as_category(
     if is_used:
         levels[name] = declared[0] if declared else UNORDERED
         columns += [name] if options.columns else []
-    category = replace(names, name=name, cells=as_text(names.cells)) if is_used else None
+    category = (
+        replace(names, name=name, cells=as_text(names.cells).str.replace(r"^([0-9]+)\.0$", "${1}")) if is_used else None
+    )
     return category, replace(options, columns=columns, ignore=ignore, levels=levels)
 
 

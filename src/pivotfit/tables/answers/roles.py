@@ -30,7 +30,6 @@ USUAL_NAMES = {
     "question": (
         "question",
         "question id",
-        "obs id",
         "qid",
         "task",
         "task id",
@@ -38,6 +37,7 @@ USUAL_NAMES = {
         "set",
         "chid",
         "situation",
+        "obs id",
     ),
     "option": ("option", "alternative", "alt", "item", "item id", "option id", "alternative id", "alt id"),
     "available": AVAILABILITY,

@@ -17,6 +17,7 @@ from pivotfit.tables.table import RawColumn, Table, trimmed
 
 _SEPARATORS = "\t;,|"  # in order of trust: commas also stand inside numbers and names
 _HEAD_CHARACTERS = 2**20
+_SPARE_COLUMNS = 3
 
 
 def read_delimited(path: Path, source: str, options: ReadOptions) -> Table:
@@ -98,28 +99,20 @@ def _is_spaced(head: str) -> bool:
 
 
 def _cells(data: bytes, source: str, separator: str, width: int) -> list[pl.Series]:
-    """Every cell as text. `width` is that of the first rows, and a later row may be wider."""
+    """Every cell as text. `width` is that of the first rows; spare columns show where a later one is wider."""
+    check_size(source, 0, width)
+    header = separator.join(map(str, range(width + _SPARE_COLUMNS))).encode() + b"\n"
+    most = MAX_ROWS + HEAD_ROWS + 1
     try:
-        return _parsed(data, source, separator, width)
-    except pl.exceptions.PolarsError:
-        mark = re.escape(separator.encode())
-        unquoted = re.sub(rb'"[^"]*"', b"", data)
-        widest = max(line.count(separator.encode()) for line in io.BytesIO(unquoted)) + 1
-    try:
-        return _parsed(data, source, separator, max(width, widest))
+        frame = pl.read_csv(
+            header + data, separator=separator, infer_schema=False, n_rows=most, truncate_ragged_lines=True
+        )
     except pl.exceptions.PolarsError as error:
-        cell = rb'(?:"(?:[^"]|"")*+"|[^"\n' + mark + rb"]*+)"
-        sound = re.match(rb"(?:" + cell + rb"[\n" + mark + rb"])*+", data)
+        mark = re.escape(separator.encode())
+        sound = re.match(rb'(?:(?:"(?:[^"]|"")*+"|[^"\n%s]*+)[\n%s])*+' % (mark, mark), data)
         line = data.count(b"\n", 0, sound.end() if sound else 0) + 1
         raise InputError(
             f"{source}, line {line}: a quotation mark is not closed, or stands inside a cell. "
             'Put such a cell in quotes and double its own, as in "5"" pipe".'
         ) from error
-
-
-def _parsed(data: bytes, source: str, separator: str, width: int) -> list[pl.Series]:
-    """Below a header of our own, polars pads a row that is narrower and refuses one that is wider."""
-    check_size(source, 0, width)
-    header = separator.join(map(str, range(width + 1))).encode() + b"\n"
-    frame = pl.read_csv(header + data, separator=separator, infer_schema=False, n_rows=MAX_ROWS + HEAD_ROWS + 1)
     return frame.get_columns()

@@ -47,6 +47,8 @@ def check_format(path: Path, source: str) -> None:
         raise InputError(
             f"{source} is the lock file that Excel keeps beside an open workbook. Name the workbook itself."
         )
+    if path.suffix.lower() == ".xlsb":
+        raise InputError(f"{source} is a binary workbook. Save it as .xlsx.")
     for signatures, kind, suffixes, remedy in _FORMATS:
         if start.startswith(signatures) and path.suffix.lower() not in suffixes:
             raise InputError(f"{source} is {kind}. {remedy}")

@@ -1,88 +1,89 @@
 """Excel and OpenDocument workbooks."""
 
-from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from typing import Any
 
-import fastexcel
 import polars as pl
 
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.formats.formulas import failed_cells
-from pivotfit.tables.formats.grid import locate
+from pivotfit.tables.formats.grid import HEAD_ROWS, locate
+from pivotfit.tables.formats.sheets import Sheet, sheets_of
 from pivotfit.tables.names import folded, listed, match_name, quoted
-from pivotfit.tables.options import ReadOptions
+from pivotfit.tables.options import ReadOptions, check_size
 from pivotfit.tables.table import RawColumn, Table, trimmed, warn
 
-_READINGS: tuple[fastexcel.DType, ...] = ("string", "float", "boolean")
+_MOST_CELLS = 50_000_000  # a small file can say that a cell comes a billion times
 
 
 def read_workbook(path: Path, source: str, role: str, options: ReadOptions) -> Table:
-    data, shows_errors = path.read_bytes(), path.suffix.lower() in (".xlsx", ".xlsm")
+    data = path.read_bytes()
+    with _explaining_damage(source):
+        sheets = sheets_of(data)
+        name, rows = _chosen_sheet(sheets, source, role, options.sheet)
+    if len(sheets) > 1:
+        source = f"{source}, sheet {quoted(name)}"
+    return Table(source, *locate(source, [_column(cells) for cells in zip_longest(*rows)], options))
+
+
+def sheet_names(path: Path, source: str) -> list[str]:
+    data = path.read_bytes()
+    with _explaining_damage(source):
+        return [sheet.name for sheet in sheets_of(data)]
+
+
+@contextmanager
+def _explaining_damage(source: str) -> Iterator[None]:
     try:
-        book = fastexcel.read_excel(data)
-        sheet = _sheet(book, source, role, options.sheet)
-        # As text, numbers lose digits. As numbers, text such as 1.234 is converted; as flags, it is null.
-        readings = [book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype) for dtype in _READINGS]
-        texts, numbers, flags = (reading.to_polars() for reading in readings)
-        failed = failed_cells(data, sheet) if shows_errors else {}
-    except (fastexcel.FastExcelError, BadZipFile, ParseError, KeyError) as error:
+        yield
+    except (InputError, MemoryError, Warning):
+        raise
+    except Exception as error:  # on a damaged file, the readers raise whatever they stumble on
         raise InputError(
             f"{source} cannot be read as a workbook: it is damaged, has a password, or is another kind of file. "
             "Save it again as .xlsx or, if it is text, end its name in .csv."
         ) from error
-    if len(book.sheet_names) > 1:
-        source = f"{source}, sheet {quoted(sheet)}"
-    grid = {
-        info.absolute_index: RawColumn("", trimmed(text), numbers=number.set(flag.is_null(), None))
-        for info, text, number, flag in zip(readings[0].selected_columns, texts, numbers, flags, strict=True)
-    }
-    table = Table(source, *locate(source, _with_failures(grid, failed), options))
-    if not shows_errors and (names := [column.name for column in table.columns if column.cells.has_nulls()]):
-        warn(f"{source}: in this format a cell with an error reads as empty. Check the gaps in {listed(names)}.")
-    return table
 
 
-def _with_failures(grid: dict[int, RawColumn], failed: dict[tuple[int, int], str]) -> list[RawColumn]:
-    """The columns with the text of each failed cell, which may lie beyond the last cell that has a value."""
-    if not failed:
-        return list(grid.values())
-    by_column: dict[int, dict[int, str]] = defaultdict(dict)
-    for (row, place), text in failed.items():
-        by_column[place][row] = text
-    height = max([*(len(column.cells) for column in grid.values()), *(row + 1 for row, _ in failed)])
-    columns = []
-    for place in sorted({*grid, *by_column}):
-        cells, numbers = (pl.repeat(None, height, dtype=dtype, eager=True) for dtype in (pl.String, pl.Float64))
-        if (known := grid.get(place)) and known.numbers is not None:
-            cells, numbers = (own.extend_constant(None, height - len(own)) for own in (known.cells, known.numbers))
-        if texts := by_column.get(place):
-            cells, numbers = cells.scatter([*texts], [*texts.values()]), numbers.scatter([*texts], None)
-        columns.append(RawColumn("", cells, numbers=numbers))
-    return columns
-
-
-def sheet_names(path: Path) -> list[str]:
-    """No names if the file is damaged, which reading it then explains."""
-    try:
-        return fastexcel.read_excel(path.read_bytes()).sheet_names
-    except fastexcel.FastExcelError:
-        return []
-
-
-def _sheet(book: fastexcel.ExcelReader, source: str, role: str, wanted: str | None) -> str:
+def _chosen_sheet(sheets: list[Sheet], source: str, role: str, wanted: str | None) -> tuple[str, list[Sequence[Any]]]:
     """The sheet that the user named, else the one named for the table's role, else the first with a table."""
-    names = book.sheet_names
-    if wanted is not None:
-        return names[match_name(wanted, names, f"sheet of {source}")]
-    for name in names:
-        if len(names) == 1 or folded(name) == role:
-            return name
-    sheets = [book.load_sheet(name, header_row=None) for name in names]
-    filled = [sheet for sheet in sheets if sheet.height and sheet.visible == "visible"] or sheets[:1]
-    chosen = next((sheet for sheet in filled if sheet.height > 1 and sheet.width > 1), filled[0]).name
-    if len(filled) > 1:
-        others = listed(sheet.name for sheet in filled if sheet.name != chosen)
+    names = [sheet.name for sheet in sheets]
+    if wanted := wanted or next((name for name in names if len(names) == 1 or folded(name) == role), None):
+        sheet = sheets[match_name(wanted, names, f"sheet of {source}")]
+        return sheet.name, _rows(sheet, source)
+    visible = {sheet.name: _rows(sheet, source) for sheet in sheets if sheet.is_visible}
+    widths = {name: [sum(cell not in (None, "") for cell in row) for row in rows] for name, rows in visible.items()}
+    filled = [name for name in visible if any(widths[name])] or [*visible][:1]
+    chosen = next((name for name in filled if sum(width > 1 for width in widths[name]) > 1), filled[0])
+    if others := listed(name for name in filled if name != chosen):
         warn(f"{source}: read the sheet {quoted(chosen)}, not {others}. Choose another with ", Option("sheet"), ".")
-    return chosen
+    return chosen, visible[chosen]
+
+
+def _rows(sheet: Sheet, source: str) -> list[Sequence[Any]]:
+    rows: list[Sequence[Any]] = []
+    width = 0
+    for row in sheet.rows():
+        while len(row) > width and row[-1] is None:  # cells that have only a format
+            row = row[:-1]
+        rows.append(row)
+        width = max(width, len(row))
+        check_size(source, len(rows) - HEAD_ROWS, width)
+        if len(rows) * width > _MOST_CELLS:
+            raise InputError(f"{source} has more than {_MOST_CELLS:,} cells, which is the limit. Save it as CSV.")
+    return rows
+
+
+def _column(cells: Sequence[Any]) -> RawColumn:
+    """Numbers are kept beside their text, since no decimal mark applies to them."""
+    numbers = [cell if type(cell) in (int, float) else None for cell in cells]
+    text = [None if cell is None else _as_text(cell) for cell in cells]
+    return RawColumn("", trimmed(pl.Series(text, dtype=pl.String)), numbers=pl.Series(numbers, dtype=pl.Float64))
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).lower().removesuffix(" 00:00:00")
