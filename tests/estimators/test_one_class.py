@@ -15,8 +15,11 @@ SUPPORTS = [
 ]
 
 
-def cost(model, lam, C):
-    return model.intercept_[0] + lam * model.dual_coef_.sum() + C * np.maximum(-model.score_samples(X), 0).sum()
+def cost(model, values, lam, C):
+    sums = rbf(X, 0.8)[:, model.support_] @ model.dual_coef_[0] + model.intercept_[0]
+    clear = np.abs(sums - values) > 1e-6 * values.max()
+    assert (np.sign(model.score_samples(X)) == np.sign(sums - values))[clear].all()
+    return model.intercept_[0] + lam * model.dual_coef_.sum() + C * np.maximum(values - sums, 0).sum()
 
 
 @pytest.mark.parametrize(("support", "values"), SUPPORTS)
@@ -28,8 +31,8 @@ def test_fit_paths_and_map_reach_the_optimum_of_highs(support, values):
     for t in np.geomspace(0.001, 1, 6):
         for lam, C, path in (t, 0.1, in_lam), (0.03, t, in_C):
             best = pytest.approx(one_class_optimum(rbf(X, 0.8), values, lam, C))
-            assert [path.objective(t), cost(path.at(t), lam, C)] == [best, best]
-            assert [plane.objective(lam, C), cost(plane.at(lam, C), lam, C)] == [best, best]
+            assert [path.objective(t), cost(path.at(t), values, lam, C)] == [best, best]
+            assert [plane.objective(lam, C), cost(plane.at(lam, C), values, lam, C)] == [best, best]
 
 
 def test_without_centres_the_region_is_the_smallest_ball_about_the_mean():
@@ -52,9 +55,34 @@ def test_the_defaults_flag_stray_training_rows_in_any_unit(unit):
     model = pf.LPOneClass()
     labels = model.fit_predict(points)
     assert labels[-2:].tolist() == [-1, -1]
-    assert (labels == -1).mean() <= 0.1
+    assert (labels == -1).mean() <= 0.02
     assert len(model.support_) > 0
     assert [model.predict(point[None])[0] for point in points] == labels.tolist()
+
+
+def test_the_farther_a_row_the_lower_it_scores(tmp_path):
+    points = np.random.default_rng(0).normal(size=(500, 3))
+    points[:6, 0] = np.geomspace(1e4, 30, 6)
+    model = pf.LPOneClass(contamination=0.004).fit(points)
+    assert np.flatnonzero(model.predict(points) == -1).tolist() == [0, 1]
+    far = np.geomspace(5, 1e12, 40)[:, None] * np.ones(3)
+    assert (np.diff(model.score_samples(far)) < 0).all()
+    assert model.predict(far[-1:]) == -1
+    model.save(tmp_path / "model.json")
+    assert pf.load(tmp_path / "model.json").decision_function(far).tolist() == model.decision_function(far).tolist()
+
+
+@pytest.mark.parametrize("shape", [(60, 2), (600, 1), (600, 6)], ids=str)
+@pytest.mark.parametrize("draw", ["normal", "uniform", "exponential"])
+def test_by_default_clean_rows_pass_and_planted_errors_do_not(draw, shape):
+    clean, new = (
+        getattr(np.random.default_rng(seed), draw)(size=(rows, shape[1])) for seed, rows in enumerate([shape[0], 3000])
+    )
+    model = pf.LPOneClass().fit(clean)
+    assert max((model.predict(rows) == -1).mean() for rows in (clean, new)) <= 0.02
+    errors = len(clean) // 20
+    clean[:errors, 0] += clean[:, 0].std() * np.geomspace(15, 1000, errors)
+    assert (pf.LPOneClass().fit_predict(clean)[:errors] == -1).all()
 
 
 def test_contamination_moves_only_the_offset():

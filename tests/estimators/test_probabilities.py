@@ -25,8 +25,11 @@ def test_probabilities_are_near_the_true_ones_and_are_saved(classes, tmp_path):
     assert log_loss(labels, given) < log_loss(labels, chances) + 0.05 * classes
     assert given.mean(axis=0) == pytest.approx(chances.mean(axis=0), abs=0.05)
     assert np.exp(tuned.predict_log_proba(new)) == pytest.approx(given)
-    held_out = cross_val_predict(tuned.best_estimator_, X, y, cv=3)
-    assert tuned.cv_confusion_.tolist() == confusion_matrix(y, held_out).tolist()
+    held_out = cross_val_predict(pf.LPClassifier(**tuned.best_params_), X, y, cv=3, method="decision_function")
+    likeliest = tuned.calibration_.probabilities(held_out.reshape(300, -1)).argmax(axis=1)
+    assert tuned.cv_confusion_.tolist() == confusion_matrix(y, likeliest).tolist()
+    assert tuned.predict(new).tolist() == given.argmax(axis=1).tolist()
+    assert clone(tuned.best_estimator_).fit(X, y).predict_proba(new) == pytest.approx(given, abs=1e-6)
     for model in tuned, tuned.best_estimator_:
         model.save(tmp_path / "model.json")
         assert pf.load(tmp_path / "model.json").predict_proba(new).tolist() == given.tolist()
@@ -57,11 +60,7 @@ def test_an_empty_model_gives_the_shares_of_the_classes():
 def test_there_are_no_probabilities_unless_asked_for():
     X, y, _ = simulated(40, 2, 0)
     tuned = pf.LPClassifierCV(gammas=[0.1], cv=2, probability=True).fit(X, y)
-    refitted = (
-        tuned.best_estimator_.fit(X, y),
-        clone(tuned.best_estimator_),
-        tuned.set_params(probability=False).fit(X, y),
-    )
-    assert not any(hasattr(model, "predict_proba") for model in refitted)
+    assert not hasattr(tuned.set_params(probability=False).fit(X, y), "predict_proba")
+    assert not hasattr(tuned.best_estimator_, "predict_proba")
     with pytest.raises(pf.InputError, match="Fit it again"):
         tuned.set_params(probability=True).predict_proba(X)

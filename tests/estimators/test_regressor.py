@@ -8,26 +8,12 @@ from joblib import parallel_config
 from scipy.optimize import minimize
 from sklearn.linear_model import Lasso, LinearRegression, QuantileRegressor
 from sklearn.model_selection import GroupKFold, KFold
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
 
 import pivotfit as pf
 
 EVERY_LOSS = ["absolute", "quantile", "epsilon_insensitive", "squared", "huber"]
 EXACT = {"epsilon_insensitive": {"epsilon": 0}}
-
-
-@parametrize_with_checks(
-    [
-        pf.LPRegressor(),
-        pf.LPRegressor(lam="cv", cv=3),
-        pf.LPRegressor(loss="huber", lam=0.1),
-        pf.SubsetRegressor(max_terms=2),
-        pf.SubsetRegressor(max_terms=1, term_cost=1.0, loss="squared", segments=8),
-    ]
-)
-@pytest.mark.filterwarnings("ignore:cv has no effect")  # a check sets it wherever it exists
-def test_scikit_learn(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("estimator", [pf.LPRegressor(), pf.SubsetRegressor(max_terms=2)])

@@ -1,5 +1,6 @@
 """What `LPClassifier` and `LPClassifierCV` share: labels in, one program for each class, and labels out."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,13 +15,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from pivotfit import checks
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
-from pivotfit.estimators.calibration import Calibration
+from pivotfit.estimators.calibration import Calibration, calibrate
+from pivotfit.estimators.decisions import Decides, is_rare
 from pivotfit.estimators.kernel_model import KernelModel, warn
 from pivotfit.estimators.kernels import Kernel
 from pivotfit.estimators.programs import ragona
-from pivotfit.estimators.programs.formulation import CertifiedModel, Formulation, Models
+from pivotfit.estimators.programs.formulation import CertifiedModel, Formulation, Models, stacked
 from pivotfit.estimators.programs.sample import sample_weights
+from pivotfit.estimators.seen import Sketch
+from pivotfit.estimators.tuning.folds import Fold
 from pivotfit.estimators.validation import validated_with_target
+from pivotfit.solvers import simplex
 from pivotfit.spreading import Work
 from pivotfit.storage.estimators import CalibrationRecord, ClassifierRecord
 from pivotfit.storage.values import restored, stored_labels
@@ -43,12 +48,16 @@ class Labelled:
     capped: bool
 
     @cached_property
+    def by_class(self) -> Floats:
+        if self.class_weight is not None:
+            return self.class_weight
+        sizes = np.bincount(self.codes, self.sample_weight)
+        return np.asarray(sizes[sizes > 0].mean() / np.where(sizes > 0, sizes, 1))
+
+    @cached_property
     def weight(self) -> Floats:
         """What multiplies each row's C."""
-        if (by_class := self.class_weight) is None:
-            sizes = np.bincount(self.codes, self.sample_weight)
-            by_class = sizes[sizes > 0].mean() / np.where(sizes > 0, sizes, 1)
-        return self.sample_weight * by_class[self.codes]
+        return self.sample_weight * self.by_class[self.codes]
 
     @cached_property
     def totals(self) -> Floats:
@@ -78,6 +87,20 @@ class Labelled:
     def fit(self, kernel: Kernel, positive: int, lam: float, C: float) -> CertifiedModel:
         return self.formulate(kernel, positive).fit(lam, C)
 
+    def held_out(self, kernel: Kernel, lam: float, C: float, fold: Fold, bases: Sequence[Ints] = ()) -> Floats:
+        """(rows, programs): the decision values of the fold's model on its held-out rows. `bases` are warm starts."""
+        training, parts = self.only(fold.train), []
+        for at, positive in enumerate(self.positives):
+            formulation = training.formulate(kernel, positive)
+            vertex = simplex.solve(formulation.program, lam, C, bases[at] if bases else None).vertex
+            parts.append(formulation.read(vertex.columns, vertex.x[None]))
+        return self.decisions(kernel, stacked(parts), self.X[fold.test]) + training.tie_breaks
+
+    def decisions(self, kernel: Kernel, models: Models, X: Floats) -> Floats:
+        """(len(X), models), of models that were fitted to these rows."""
+        centres = self.X[:0] if kernel.reads_columns else self.X[models.support]
+        return decided(kernel.expand(X, models.support, centres, models.coefficients) + models.intercepts)
+
 
 def decided(sums: Floats) -> Floats:
     """Decision values without their rounding errors, which would settle ties differently from batch to batch."""
@@ -89,39 +112,22 @@ def winners(decisions: Floats) -> Ints:
     return (decisions[..., 0] > 0).astype(np.int64) if decisions.shape[-1] == 1 else decisions.argmax(axis=-1)
 
 
-class KernelClassifier(ClassifierMixin, KernelModel):
-    _recorded = (*KernelModel._recorded, "classes_", "tie_breaks_", "calibration_")
+class KernelClassifier(Decides, ClassifierMixin, KernelModel):
+    _recorded = (*KernelModel._recorded, "classes_", "tie_breaks_", "calibration_", "costs_", "pos_label_")
 
-    # The first release had neither, so its pickles and model files fall back on these.
+    # The first release had none of these, so its pickles and model files fall back on them.
     tie_breaks_: Floats | None = None
     calibration_: Calibration | None = None
-
-    def decision_function(self, X: Any) -> Floats:
-        """D(x): above 0 for `classes_[1]`. With more than two classes, a column for each, against the rest."""
-        decisions = self._decisions(self._checked(X))
-        return decisions[:, 0] if decisions.shape[1] == 1 else decisions
-
-    def predict(self, X: Any) -> Any:
-        """The class of the highest decision value. A tie goes to the largest class."""
-        codes = winners(self._decisions(self._checked(X)))
-        return self.classes_[codes]
+    probability: bool = False
+    cv: Any = 5
 
     def _gives_probabilities(self) -> bool:
-        if self.calibration_ is None and not getattr(self, "probability", False):
-            raise AttributeError("Probabilities come from LPClassifierCV(probability=True).")
+        if self.calibration_ is None and not self._asks_for_probabilities():
+            raise AttributeError("Probabilities need probability=True.")
         return True
 
-    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes). Near the boundary, or with class weights, the likeliest class may not be the prediction."""
-        decisions = self._decisions(self._checked(X))
-        if self.calibration_ is None:
-            raise InputError("This model was fitted without ", Option("probability", True), ". Fit it again.")
-        return self.calibration_.probabilities(decisions)
-
-    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> Floats:
-        return np.asarray(np.log(self.predict_proba(X)))
+    predict_proba = available_if(_gives_probabilities)(Decides.predict_proba)
+    predict_log_proba = available_if(_gives_probabilities)(Decides.predict_log_proba)
 
     @property
     def coef_(self) -> Floats:
@@ -139,6 +145,19 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
+    def _logits(self, X: Any) -> Floats:
+        decisions = self._decisions(self._checked(X))
+        if self.calibration_ is None:
+            raise InputError("This model was fitted without ", Option("probability", True), ". Fit it again.")
+        return decisions @ self.calibration_.weights + self.calibration_.offsets
+
+    def _scores(self, X: Any) -> Floats:
+        """Without a rule for probabilities, D(x) itself decides."""
+        if self.costs_ is not None:
+            return super()._scores(X)
+        decisions = self._decisions(self._checked(X))
+        return np.c_[np.zeros(len(decisions)), decisions] if decisions.shape[1] == 1 else decisions
+
     def _decisions(self, X: Floats) -> Floats:
         return self._decided(self._expansion(X))
 
@@ -155,19 +174,47 @@ class KernelClassifier(ClassifierMixin, KernelModel):
             raise InputError(f"There are {len(self.classes_):,} classes, and the limit is {MAX_CLASSES:,}.")
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise InputError(f"A precomputed kernel must be a square matrix, but X has shape {X.shape}.")
-        for name in "signed", "cap_margin":
+        for name in "signed", "cap_margin", "probability":
             checks.choice(name, getattr(self, name), (True, False))
         self._warn_of_unread("gamma", "gammas", "degree", "coef0")
+        self.balanced_ = self.class_weight == "balanced" or (
+            self._heeds_rarity() and is_rare(np.bincount(codes, weight))
+        )
         data = Labelled(X, codes, weight, self._class_weights(y), len(self.classes_), self.signed, self.cap_margin)
         if len(present := np.unique(y[sample_weights(data.weight, len(y)) > 0]).tolist()) < 2:
             raise InputError(f"The data has only one class, {present[0]!r}. A classifier needs rows of two or more.")
-        self.tie_breaks_, self.calibration_ = data.tie_breaks, None
+        self._set_rule(None)  # so that a wrong option is refused before the work begins
+        self.tie_breaks_, self.calibration_, self.costs_ = data.tie_breaks, None, None
+        self.cv_confusion_: Ints | None = None
+        self._seen = Sketch.of(X)
         return data
 
+    def _heeds_rarity(self) -> bool:
+        return bool(self.class_weight == "auto")
+
     def _class_weights(self, y: Any) -> Floats | None:
-        if self.class_weight == "balanced":
-            return None
-        return np.asarray(compute_class_weight(self.class_weight, classes=self.classes_, y=y))
+        given = None if self.class_weight == "auto" else self.class_weight
+        return None if self.balanced_ else np.asarray(compute_class_weight(given, classes=self.classes_, y=y))
+
+    def _asks_for_probabilities(self) -> bool:
+        return self.probability or self.threshold is not None or self.costs is not None
+
+    def _needs_probabilities(self) -> bool:
+        """A balance that nobody asked for must not tilt the predictions, so the probabilities undo it."""
+        return self._asks_for_probabilities() or (self.balanced_ and self.class_weight == "auto")
+
+    def _calibrate(self, data: Labelled, folds: list[Fold], decisions: Floats) -> None:
+        """From the decision values of each fold's held-out rows, one fold after another."""
+        rows = np.concatenate([fold.test for fold in folds])
+        weight = data.sample_weight[rows] / np.bincount(rows)[rows]  # repeated folds bring no new rows
+        self.calibration_ = calibrate(decisions, data.codes[rows], weight, data.n_classes)
+        self._set_rule(self._asked_weights(data))
+        scores = decisions @ self.calibration_.weights + self.calibration_.offsets + np.log(self.costs_)
+        self.cv_confusion_ = np.zeros((data.n_classes, data.n_classes), np.int64)
+        np.add.at(self.cv_confusion_, (data.codes[rows], scores.argmax(axis=1)), 1)
+
+    def _asked_weights(self, data: Labelled) -> Floats | None:
+        return None if self.class_weight in (None, "auto") else data.by_class
 
     def _choose_kernel(self, gamma: Any, data: Labelled) -> Kernel:
         return Kernel.checked(self.kernel, gamma, self.degree, self.coef0, data.X, data.weight)
@@ -211,11 +258,13 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         if self.calibration_ is not None:
             weights, offsets = self.calibration_
             shared["calibration"] = CalibrationRecord(weights=weights.tolist(), offsets=offsets.tolist())
+        shared |= {"costs": None if self.costs_ is None else self.costs_.tolist(), "pos_label": self.pos_label_}
         return ClassifierRecord(**shared, classes=stored_labels(self.classes_), expansion=self._expansion_record())
 
     def _restore(self, record: ClassifierRecord) -> None:
         self._restore_expansion(record.expansion)
         self.classes_ = restored(record.classes)
+        self.costs_, self.pos_label_ = None if record.costs is None else np.array(record.costs), record.pos_label
         if record.tie_breaks is not None:
             self.tie_breaks_ = np.array(record.tie_breaks)
         if saved := record.calibration:

@@ -1,5 +1,6 @@
 """`LPClassifier`: a sparse kernel classifier at one λ and C, and its exact paths and map."""
 
+from collections.abc import Mapping
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -14,35 +15,48 @@ from pivotfit.estimators.classes import KernelClassifier
 from pivotfit.estimators.kernels import KernelOption
 from pivotfit.estimators.programs.formulation import CertifiedModel, Models
 from pivotfit.estimators.sensitivity import MAX_REGIONS, Family, Map, Path, path_along
+from pivotfit.estimators.tuning.folds import RoutesGroups, split
 from pivotfit.estimators.validation import validated_with_target
+from pivotfit.spreading import Work
 
 
-class LPClassifier(KernelClassifier):
+class LPClassifier(RoutesGroups, KernelClassifier):
     """A classifier `D(x) = Σ c_j θ_j K(x_j, x) + b` with few centres x_j, from one linear program (Ragona 2014):
 
         minimise  m + lam·Σθ_j + C·Σξ_i    subject to    m ≥ c_i D(x_i) ≥ 1 - ξ_i,    m, θ, ξ ≥ 0
 
     c_i is +1 for `classes_[1]` and -1 for `classes_[0]`. More classes are fitted one against the rest. X is not scaled.
 
-    Parameters
-    ----------
-    lam : the price of the coefficients; a larger one leaves fewer centres.
-    C : the price of a shortfall ξ; `inf` allows none (a hard margin).
-    kernel : "rbf", "linear", "poly", "sigmoid", "precomputed", a callable (X, Y) -> matrix, or None, which makes
-        D linear in the columns of X, with weights of either sign. It need not be positive definite.
-    gamma, degree, coef0 : as in `sklearn.svm.SVC`, but "scale" is 1 / (the sum of the features' variances).
-    signed : whether a centre must carry its class's sign. If False, θ is free and costs `lam·|θ|`.
-    cap_margin : whether the program has m. Without it this is the 1-norm SVM.
-    class_weight : None, "balanced" or {label: weight}; it multiplies C.
-    n_jobs : how many classes are fitted at once, or how many threads share a path.
+    Args:
+        lam: The price of the coefficients; a larger one leaves fewer centres.
+        C: The price of a shortfall ξ; `inf` allows none (a hard margin).
+        kernel: "rbf", "linear", "poly", "sigmoid", "precomputed", a callable (X, Y) -> matrix, or None, which makes
+            D linear in the columns of X, with weights of either sign. It need not be positive definite.
+        gamma: As in `sklearn.svm.SVC`, but "scale" is 1 / (the sum of the features' variances).
+        degree: Of the polynomial kernel.
+        coef0: The constant in the polynomial and sigmoid kernels.
+        signed: Whether a centre must carry its class's sign. If False, θ is free and costs `lam·|θ|`.
+        cap_margin: Whether the program has m. Without it this is the 1-norm SVM.
+        class_weight: None, "balanced" or {label: weight}; it multiplies C, and with probabilities it serves as `costs`.
+            "auto" balances two classes if one has under a fifth of the rows, and then gives probabilities.
+        n_jobs: How many classes or folds are fitted at once.
+        probability: Whether to calibrate `predict_proba` on held-out rows. `predict` then follows the probabilities.
+            The models of a path or a map have none.
+        cv: The folds for the probabilities: a number, or any scikit-learn splitter.
+        pos_label: The class of interest, which `threshold`, reports and explanations are about.
+        threshold: Predict the class of interest from this probability on. It turns `probability` on.
+        costs: In place of a threshold, {label: the cost of missing a row of that class}. The others cost 1.
 
-    Attributes
-    ----------
-    support_, support_vectors_ : the centres, as row numbers and as rows of X (with `kernel=None`, the columns in use).
-    dual_coef_, intercept_, margin_ : c_j θ_j, b and m, with a row for each program.
-    tie_breaks_ : a tiny number for each program, added to D so that a tie goes to the largest class.
-    objective_ : the optimum, summed over the programs.
-    lam_range_, C_range_ : (low, high) over which this model stays optimal, while the other is held.
+    Attributes:
+        support_: The centres' row numbers; with `kernel=None`, the columns in use.
+        support_vectors_: The centres, as rows of X.
+        dual_coef_: c_j θ_j, with a row for each program. `intercept_` and `margin_` hold b and m.
+        tie_breaks_: A tiny number for each program, added to D so that a tie goes to the largest class.
+        objective_: The optimum, summed over the programs.
+        lam_range_: (low, high) over which this model stays optimal while C is held. `C_range_` is its like.
+        balanced_: Whether the fit gave each class the same weight.
+        calibration_: The map from D to probabilities, or None.
+        costs_: With probabilities, `predict` takes the class whose probability times this is highest.
     """
 
     def __init__(
@@ -58,6 +72,11 @@ class LPClassifier(KernelClassifier):
         cap_margin: bool = True,
         class_weight: dict[Any, float] | str | None = None,
         n_jobs: int | None = None,
+        probability: bool = False,
+        cv: Any = 5,
+        pos_label: Any = None,
+        threshold: float | None = None,
+        costs: Mapping[Any, float] | None = None,
     ) -> None:
         self.lam = lam
         self.C = C
@@ -69,12 +88,25 @@ class LPClassifier(KernelClassifier):
         self.cap_margin = cap_margin
         self.class_weight = class_weight
         self.n_jobs = n_jobs
+        self.probability = probability
+        self.cv = cv
+        self.pos_label = pos_label
+        self.threshold = threshold
+        self.costs = costs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Find and certify the optimum. A weight multiplies its row's C."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Find and certify the optimum.
+
+        A weight multiplies its row's C. `groups` and `time` shape the folds of the probabilities.
+        """
         lam, C = self._prices()
         data = self._labelled(X, y, sample_weight)
         self._fit_at(data, self._choose_kernel(self.gamma, data), lam, C)
+        if self._needs_probabilities():
+            folds = split(self.cv, data.X, self.classes_[data.codes], data.weight, groups, classifier=True, time=time)
+            work, tasks = Work(data.held_out, self._kernel, lam, C), [(fold,) for fold in folds]
+            decisions = work.spread("Calibrating the probabilities", tasks, self.n_jobs, "threads")
+            self._calibrate(data, folds, np.concatenate(decisions))
         self._warn_if_useless(data, "Lower ", Option("lam"), ", or raise ", Option("C"), ".")
         return self
 

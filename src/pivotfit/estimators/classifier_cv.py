@@ -1,6 +1,7 @@
 """`LPClassifierCV`: chooses γ, C and λ by cross-validation, with no grid over λ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from time import perf_counter
 from typing import Any, Self
 
@@ -9,10 +10,9 @@ from sklearn.metrics import get_scorer
 from sklearn.utils.validation import check_is_fitted
 
 from pivotfit import checks
-from pivotfit.arrays import Floats, Ints
+from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
-from pivotfit.estimators.calibration import calibrate
-from pivotfit.estimators.classes import KernelClassifier, Labelled, winners
+from pivotfit.estimators.classes import KernelClassifier, Labelled
 from pivotfit.estimators.classifier import LPClassifier
 from pivotfit.estimators.kernel_model import READ_BY
 from pivotfit.estimators.kernels import KernelOption
@@ -34,7 +34,8 @@ _FITTED = (
     "lam_range_",
     "C_range_",
 )
-_FITTED += ("n_features_in_", "feature_names_in_")
+_FITTED += ("n_features_in_", "feature_names_in_", "costs_", "pos_label_", "balanced_", "_seen")
+_OF_RANKS = None, "roc_auc", "average_precision"  # scores that the balance of the classes cannot mislead
 
 
 class LPClassifierCV(RoutesGroups, KernelClassifier):
@@ -43,35 +44,35 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
     For each γ and C it follows every fold's λ path. The validation score is then a step function of λ, known exactly,
     and the chosen λ is the middle of its step.
 
-    Parameters
-    ----------
-    gammas : the values of γ, which all get every fold. By default 1/16 to 256 times "scale" are tried on the first
-        folds, and the best get the rest.
-    Cs : the values of C to try.
-    lam : (low, high), which is searched in full. By default λ falls from where no centre is left until the validation
-        loss stops falling, at most to 0.004·C; beyond 4,000 rows, in jumps.
-    cv, scoring : any scikit-learn splitter, and any scorer that reads predictions or decision values.
-    select : "best" takes the highest mean score; "sparsest", the fewest centres within one standard error of it.
-    max_centres : consider only models with at most this many centres.
-    kernel, degree, coef0, signed, cap_margin, class_weight : as in `LPClassifier`.
-    n_jobs : how many paths are followed at once, through joblib.
-    probability : whether to calibrate `predict_proba`, on the chosen model's decision values for held-out rows.
+    Args:
+        gammas: The values of γ, which all get every fold. By default 1/16 to 256 times "scale" are tried on the first
+            folds, and the best get the rest.
+        Cs: The values of C to try.
+        lam: (low, high), which is searched in full. By default λ falls from where no centre is left until the
+            validation loss stops falling, at most to 0.004·C; beyond 4,000 rows, in jumps.
+        cv: A number of folds, any scikit-learn splitter, or pairs of row numbers or boolean masks.
+        scoring: Any scorer that reads predictions or decision values. By default accuracy, or for a rare class ROC AUC.
+            The usual scores, given by name, are computed for many models at once; a function is much slower.
+        select: "best" takes the highest mean score; "sparsest", the fewest centres within one standard error of it.
+        max_centres: Consider only models with at most this many centres.
+        class_weight: As in `LPClassifier`. "auto" leaves the classes alone if `scoring` judges predictions.
+        n_jobs: How many paths are followed at once, through joblib.
 
-    Attributes
-    ----------
-    gamma_, C_, lam_ : the choice.
-    cv_results_ : arrays `gamma`, `C`, `lam_low`, `lam_high`, `mean_score`, `std_error` and `centres` (of the model on
-        all rows), with an entry for each step; and `params` and the test scores under `GridSearchCV`'s names.
-    best_index_, best_score_, best_params_, best_estimator_, n_splits_, refit_time_, scorer_ : as in `GridSearchCV`.
-    searched_ : for each γ and C, the range of λ that was searched, on how many folds and rows, and why it ends there.
-    calibration_, cv_confusion_ : with `probability`, the map from decision values to probabilities, and the counts of
-        held-out rows by their class and their prediction.
+    The other options are those of `LPClassifier`.
+
+    Attributes:
+        gamma_: With `C_` and `lam_`, the choice.
+        cv_results_: Arrays `gamma`, `C`, `lam_low`, `lam_high`, `mean_score`, `std_error` and `centres` (of the model
+            on all rows), with an entry for each step; and `params` and the test scores under `GridSearchCV`'s names.
+        best_score_: Of the folds that chose the model, so it flatters; `pivotfit.evaluate` gives a fair one.
+            `best_index_`, `best_params_`, `best_estimator_`, `n_splits_` and `scorer_` are as in `GridSearchCV`.
+        cv_confusion_: With probabilities, the counts of those folds' rows by their class and their prediction.
+        scoring_: The score that made the choice.
+        searched_: For each γ and C, the range of λ that was searched, on how many folds and rows, and why it ends.
     """
 
     cv_results_: dict[str, Any]
     searched_: tuple[Searched, ...]
-    cv_confusion_: Ints | None
-    probability = False  # for the pickles of the first release
     _recorded = (*KernelClassifier._recorded, "refit_time_")  # left out, so that equal models give equal files
 
     def __init__(
@@ -89,9 +90,12 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         coef0: float = 0.0,
         signed: bool = True,
         cap_margin: bool = True,
-        class_weight: dict[Any, float] | str | None = None,
+        class_weight: dict[Any, float] | str | None = "auto",
         n_jobs: int | None = None,
         probability: bool = False,
+        pos_label: Any = None,
+        threshold: float | None = None,
+        costs: Mapping[Any, float] | None = None,
     ) -> None:
         self.gammas = gammas
         self.Cs = Cs
@@ -108,18 +112,29 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.probability = probability
+        self.pos_label = pos_label
+        self.threshold = threshold
+        self.costs = costs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Tune, refit and certify. Weights count in the fits and in the scores; `groups` goes to the splitter."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Tune, refit and certify.
+
+        Args:
+            X: The features, as numbers.
+            y: The classes.
+            sample_weight: Weights, which count in the fits and in the scores.
+            groups: Each row's group, such as its patient. No group lies on both sides of a fold.
+            time: Each row's date or other place in time. Each fold then trains on the past and tests on what follows.
+        """
         checks.choice("select", self.select, ("best", "sparsest"))
-        checks.choice("probability", self.probability, (True, False))
         data = self._labelled(X, y, sample_weight)
         paths = self._paths(data)
-        folds = split(self.cv, data.X, self.classes_[data.codes], data.weight, groups, classifier=True)
+        folds = split(self.cv, data.X, self.classes_[data.codes], data.weight, groups, classifier=True, time=time)
+        self.scoring_ = self._scoring(data, folds)
         programs = len(data.positives)
         nothing = Models(np.zeros(0, np.int64), np.zeros((programs, 0)), np.zeros(programs))
         empty = self._as_classifier({})._with(paths[0].kernel, nothing, data)
-        scorer = Scorer.checked(self.scoring, X, y, None if sample_weight is None else data.sample_weight, empty)
+        scorer = Scorer.checked(self.scoring_, X, y, None if sample_weight is None else data.sample_weight, empty)
 
         validation = CrossValidation(data, folds, trial_folds(folds, programs, data.weight), scorer, empty)
         search = Search(validation, self.select == "sparsest" or self.max_centres is not None, self.n_jobs)
@@ -134,8 +149,8 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         self.best_score_ = float(self.cv_results_["mean_score"][self.best_index_])
         began = perf_counter()
         self._fit_at(data, table.window.kernel, self.lam_, self.C_)
-        self.refit_time_, self.cv_confusion_ = perf_counter() - began, None
-        if self.probability:
+        self.refit_time_ = perf_counter() - began
+        if self._needs_probabilities():
             self._calibrate(data, folds, search.held_out_decisions(table, self.lam_))
         self._warn_if_useless(data, *self._remedy())
         return self
@@ -154,7 +169,22 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
     @property
     def scorer_(self) -> Any:
         check_is_fitted(self, "lam_")
-        return get_scorer(self.scoring or "accuracy")
+        return get_scorer(getattr(self, "scoring_", self.scoring) or "accuracy")
+
+    def _heeds_rarity(self) -> bool:
+        return super()._heeds_rarity() and self.scoring in _OF_RANKS
+
+    def _scoring(self, data: Labelled, folds: list[Fold]) -> Any:
+        """Where a class is rare, the empty model's accuracy is hard to beat, so the ranking of the rows is scored."""
+        if self.scoring is not None or not (self.balanced_ and self.class_weight == "auto"):
+            return "accuracy" if self.scoring is None else self.scoring
+        have_both = all(np.bincount(data.codes[fold.test], data.weight[fold.test], 2).all() for fold in folds)
+        return "roc_auc" if have_both else "balanced_accuracy"
+
+    def _asked_weights(self, data: Labelled) -> Floats | None:
+        if self.scoring == "balanced_accuracy" and self.class_weight in (None, "auto"):
+            return replace(data, class_weight=None).by_class
+        return super()._asked_weights(data)
 
     def _reads_gamma(self) -> bool:
         return self.kernel in READ_BY["gamma"]
@@ -162,8 +192,12 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
     def _as_classifier(self, choice: dict[str, float]) -> LPClassifier:
         """With this estimator's options, and with what has been fitted so far apart from the search."""
         model = LPClassifier(**choice)  # type: ignore[arg-type]
-        for name in vars(self).keys() & {*model.get_params(), *_FITTED} - {"lam"}:
+        for name in vars(self).keys() & {*model.get_params(), *_FITTED} - (
+            {"lam"} if self._needs_probabilities() else {"lam", "cv"}
+        ):
             setattr(model, name, getattr(self, name))
+        if self.class_weight == "auto" and not self.balanced_:
+            model.class_weight = None
         return model
 
     def _paths(self, data: Labelled) -> list[Window]:
@@ -183,13 +217,6 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
             return checks.bounds("lam", self.lam)
         weight = data.weight[data.weight > 0]
         return _LEAST_LAM * C * min(float(weight.mean()), 1.0), C * float(weight.sum())
-
-    def _calibrate(self, data: Labelled, folds: list[Fold], decisions: Floats) -> None:
-        rows = np.concatenate([fold.test for fold in folds])
-        weight = data.sample_weight[rows] / np.bincount(rows)[rows]  # repeated folds bring no new rows
-        self.calibration_ = calibrate(decisions, data.codes[rows], weight, data.n_classes)
-        self.cv_confusion_ = np.zeros((data.n_classes, data.n_classes), np.int64)
-        np.add.at(self.cv_confusion_, (data.codes[rows], winners(decisions)), 1)
 
     def _remedy(self) -> tuple[str | Option, ...]:
         if self.max_centres is not None:

@@ -20,7 +20,7 @@ COMPILED = ("rbf", "linear", "poly", "sigmoid")
 MAX_CALLABLE_ROWS = 8_000
 _FLAT = 0.5  # a column that varies by less than this share of its size is centred,
 _ROUNDING = 1e-4  # but scaled up no further than by the inverse of this, since its rounding grows with it
-_BLOCK = 2**20  # kernel values computed at once in prediction
+BLOCK = 2**20  # kernel values computed at once in prediction
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Kernel:
     def expand(self, X: Floats, support: Ints, centres: Floats, coefficients: Floats) -> Floats:
         """Σ_j coefficients[:, j] K(x, centre j) for each row of X, a block at a time: (len(X), len(coefficients))."""
         out = np.empty((len(X), len(coefficients)))
-        for block in gen_batches(len(X), max(_BLOCK // (len(support) + 1), 1)):
+        for block in gen_batches(len(X), max(BLOCK // (len(support) + 1), 1)):
             values = X[block, support] if self.reads_columns else self.between(X[block], centres)
             out[block] = values @ coefficients.T
         return out

@@ -1,4 +1,4 @@
-"""`QuantileRegressors`: a linear model for each of several quantiles, applied and saved as one."""
+"""`QuantileRegressors`: prediction intervals, from a calibrated model for each quantile."""
 
 from collections.abc import Sequence
 from typing import Any, Self, cast
@@ -7,53 +7,88 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
+from pivotfit import checks
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
-from pivotfit.estimators.linear_model import LinearModel
+from pivotfit.estimators.linear_model import LinearModel, makes_folds
 from pivotfit.estimators.regressor import LPRegressor
 from pivotfit.estimators.saving import Saveable, record_of, restore
+from pivotfit.estimators.tuning.folds import RoutesGroups
 from pivotfit.estimators.validation import TakesSparse, validated, validated_with_target
 from pivotfit.storage.estimators import QuantilesRecord, RegressorRecord
 
 
-class QuantileRegressors(TakesSparse, Saveable, BaseEstimator):
+class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
     """One regression for each quantile, such as the two ends and the middle of a prediction interval.
 
-    Parameters
-    ----------
-    quantiles : the shares of the rows that should lie below each prediction.
-    estimator : an `LPRegressor` or a `SubsetRegressor`, which gives the other options; by default `LPRegressor()`.
+    Each is moved so that it holds on held-out rows (conformalised quantile regression), and a row's predictions are
+    put in order, so that the ends of an interval never cross.
 
-    Attributes
-    ----------
-    estimators_ : the fitted regressions, in the order of `quantiles`.
+    Args:
+        quantiles: The shares of new rows that should lie below each prediction.
+        estimator: An `LPRegressor`, a `SubsetRegressor` or a `PrototypeRegressor`, which gives the other options; by
+            default `LPRegressor()`.
+        calibrate: If False, each linear model is the exact optimum on the training rows, and covers too few new ones.
+        cv: The folds of the calibration, as a number or a splitter. None leaves them to `estimator`.
+
+    Attributes:
+        estimators_: The fitted regressions, in the order of `quantiles`.
     """
 
-    def __init__(self, *, quantiles: Sequence[float] = (0.1, 0.5, 0.9), estimator: LinearModel | None = None) -> None:
+    # Models from before calibration predict as they did.
+    calibrate: bool = False
+    cv: Any = None
+    ordered_: bool = False
+    _recorded = ("ordered_",)
+
+    def __init__(
+        self,
+        *,
+        quantiles: Sequence[float] = (0.1, 0.5, 0.9),
+        estimator: BaseEstimator | None = None,
+        calibrate: bool = True,
+        cv: Any = None,
+    ) -> None:
         self.quantiles = quantiles
         self.estimator = estimator
+        self.calibrate = calibrate
+        self.cv = cv
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit and certify each regression on its own."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Fit, certify and calibrate each regression on its own. The arguments are those of `LPRegressor.fit`."""
         if np.ndim(self.quantiles) != 1 or not 0 < len(set(self.quantiles)) == len(self.quantiles):
             raise InputError(Option("quantiles"), f" must be a list of different shares, not {self.quantiles!r}.")
-        template = LPRegressor() if self.estimator is None else self.estimator
-        if not isinstance(template, LinearModel) or template.loss not in ("absolute", "quantile"):
-            raise InputError(
-                Option("estimator"), " must be an LPRegressor or a SubsetRegressor with the quantile loss."
-            )
-        X, y = validated_with_target(self, X, y, y_numeric=True)
-        self.estimators_: list[LinearModel] = [
-            clone(template).set_params(loss="quantile", quantile=quantile).fit(X, y, sample_weight)
-            for quantile in self.quantiles
+        checks.choice("calibrate", self.calibrate, (True, False))
+        models = list(map(self._unfitted, self.quantiles))
+        if is_linear := isinstance(models[0], LinearModel):
+            X, y = validated_with_target(self, X, y, y_numeric=True)
+        self.estimators_: list[Any] = [
+            model.fit(X, y, sample_weight, *((groups, time) if makes_folds(model) else ())) for model in models
         ]
+        if not is_linear:  # learned centres read the raw table themselves
+            vars(self).update({name: value for name, value in vars(models[0]).items() if name.endswith("_in_")})
+        self.ordered_ = True
         return self
 
     def predict(self, X: Any) -> Floats:
-        """(rows, quantiles). Lines of different slopes cross somewhere, and there a row's values are out of order."""
+        """(rows, quantiles). Lines of different slopes cross somewhere, and there they swap their values."""
         check_is_fitted(self, "estimators_")
-        X = validated(self, X, reset=False)
-        return np.column_stack([estimator.predict(X) for estimator in self.estimators_])
+        if isinstance(self.estimators_[0], LinearModel):
+            X = validated(self, X, reset=False)
+        predictions = np.column_stack([estimator.predict(X) for estimator in self.estimators_])
+        return np.sort(predictions)[:, np.argsort(np.argsort(self.quantiles))] if self.ordered_ else predictions
+
+    def _unfitted(self, quantile: float) -> Any:
+        model = LPRegressor() if self.estimator is None else clone(self.estimator)
+        if not isinstance(model, Saveable) or not hasattr(model, "quantile"):
+            raise InputError(Option("estimator"), " must be an LPRegressor, a SubsetRegressor or a PrototypeRegressor.")
+        if isinstance(model, LinearModel):
+            if model.loss not in ("absolute", "quantile"):
+                raise InputError(Option("estimator"), f" must have the quantile loss, not {model.loss!r}.")
+            model.set_params(loss="quantile", calibrate=self.calibrate and quantile != 0.5)
+        if self.cv is not None and makes_folds(model):
+            model.set_params(cv=self.cv)
+        return model.set_params(quantile=quantile)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,8 +98,9 @@ class QuantileRegressors(TakesSparse, Saveable, BaseEstimator):
     def _record(self, shared: dict[str, Any]) -> QuantilesRecord:
         quantiles = [float(estimator.quantile) for estimator in self.estimators_]
         models = [cast(RegressorRecord, record_of(estimator)) for estimator in self.estimators_]
-        return QuantilesRecord(**shared, quantiles=quantiles, models=models)
+        return QuantilesRecord(**shared, quantiles=quantiles, models=models, ordered=self.ordered_)
 
     def _restore(self, record: QuantilesRecord) -> None:
         self.quantiles, self.estimators_ = tuple(record.quantiles), [restore(model) for model in record.models]
-        self.estimator = clone(self.estimators_[0])
+        self.estimator, self.ordered_ = clone(self.estimators_[0]), record.ordered
+        self.calibrate = bool(record.options.get("calibrate"))

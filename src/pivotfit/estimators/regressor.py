@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
 
+import numpy as np
 from sklearn.base import clone
 
 from pivotfit import checks
@@ -16,45 +17,46 @@ from pivotfit.estimators.programs.formulation import CertifiedModel
 from pivotfit.estimators.programs.losses import Linear, checked_quantile
 from pivotfit.estimators.programs.regression import Regression, prohibitive_lam
 from pivotfit.estimators.quantile_path import QuantilePath
-from pivotfit.estimators.regression_bootstrap import RESAMPLES, interval, resampled
+from pivotfit.estimators.regression_bootstrap import RESAMPLES, Bootstrap
 from pivotfit.estimators.sensitivity import Family, Path
-from pivotfit.estimators.tuning.folds import RoutesGroups, split
+from pivotfit.estimators.tuning.folds import clusters, split
 from pivotfit.estimators.tuning.regression import validation_losses
 from pivotfit.standard_error import simplest_near_best, standard_error
 
 
-class LPRegressor(RoutesGroups, LinearModel):
+class LPRegressor(LinearModel):
     """A linear model from one linear program (MP1 and MP2 of Yoshizumi 2015), with r_i = y_i - w·x_i - b:
 
         minimise  Σ loss(r_i) + lam·Σ|w_j|
 
     The loss is a sum over the rows, not a mean. X is not scaled.
 
-    Parameters
-    ----------
-    loss : "absolute", "quantile", "epsilon_insensitive", or, through chords, "squared" (r²) and "huber".
-    lam : the price of the coefficients, or "cv" to choose it by cross-validation over every λ.
-    quantile : the share of the rows that should lie below the prediction. It turns "absolute" into "quantile";
-        any other option that the loss does not read gets a warning.
-    epsilon : for that loss, the size of a residual that costs nothing, in the units of y.
-    delta : where Huber's loss turns from r² to a line, in the units of y; by default 1.345 robust standard
-        deviations of the residuals of an absolute-error fit.
-    segments : the chords on each side of zero; by default enough to put a sum of squares within 1% of the least.
-    positive, fit_intercept : whether w ≥ 0, and whether there is a b. `True, False` is the paper's form.
-    cv : with `lam="cv"`, a number of folds or any scikit-learn splitter.
-    select : "best" takes the least validation loss; "sparsest", the largest λ within one standard error of it.
-    n_jobs : how many folds are traced at once, through joblib.
+    Args:
+        loss: "absolute", "quantile", "epsilon_insensitive", or, through chords, "squared" (r²) and "huber".
+        lam: The price of the coefficients, or "cv" to choose it by cross-validation over every λ.
+        quantile: The share of the rows that should lie below the prediction. It turns "absolute" into "quantile";
+            any other option that the loss does not read gets a warning.
+        epsilon: For that loss, the size of a residual that costs nothing, in the units of y.
+        delta: Where Huber's loss turns from r² to a line, in the units of y; by default 1.345 robust standard
+            deviations of the residuals of an absolute-error fit.
+        segments: The chords on each side of zero; by default enough to put a sum of squares within 1% of the least.
+        positive: Whether w ≥ 0. The paper's form has this, and no intercept.
+        fit_intercept: Whether there is a b.
+        cv: With `lam="cv"` or `calibrate`, a number of folds or any scikit-learn splitter.
+        select: "best" takes the least validation loss; "sparsest", the largest λ within one standard error of it.
+        n_jobs: How many folds are traced at once, through joblib.
+        calibrate: Whether to move the intercept so that the quantile holds on held-out rows, and not only on these.
 
-    Attributes
-    ----------
-    coef_, intercept_, support_ : w, b and the columns in use.
-    objective_ : the program's optimum.
-    lam_, lam_range_ : the λ in use, and (low, high) over which this model stays optimal.
-    approximation_error_ : the most by which another model's objective can be lower under the true, curved loss;
-        0 for a loss that needs no chords.
-    delta_ : Huber's threshold; None for the other losses.
-    cv_results_, best_index_ : with `lam="cv"`, arrays `lam_low`, `lam_high`, `mean_loss` and `std_error` with an entry
-        for each step of the validation loss, and the chosen entry.
+    Attributes:
+        coef_: w. `intercept_` is b, and `support_` the columns in use.
+        shift_: The part of `intercept_` that `calibrate` added to the optimum.
+        objective_: The program's optimum.
+        lam_: The λ in use. Over `lam_range_`, which is (low, high), this model stays optimal.
+        approximation_error_: The most by which another model's objective can be lower under the true, curved loss;
+            0 for a loss that needs no chords.
+        delta_: Huber's threshold; None for the other losses.
+        cv_results_: With `lam="cv"`, arrays `lam_low`, `lam_high`, `mean_loss` and `std_error` with an entry for each
+            step of the validation loss. `best_index_` is the chosen entry.
     """
 
     def __init__(
@@ -71,6 +73,7 @@ class LPRegressor(RoutesGroups, LinearModel):
         cv: Any = 5,
         select: str = "best",
         n_jobs: int | None = None,
+        calibrate: bool = False,
     ) -> None:
         self.loss = loss
         self.lam = lam
@@ -83,16 +86,22 @@ class LPRegressor(RoutesGroups, LinearModel):
         self.cv = cv
         self.select = select
         self.n_jobs = n_jobs
+        self.calibrate = calibrate
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Find and certify the optimum. A weight multiplies its row's loss; `groups` goes to the splitter."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Find and certify the optimum.
+
+        A weight multiplies its row's loss. No fold splits one of the `groups`, and with `time` each tests later rows.
+        """
         if isinstance(self.lam, str) and self.lam != "cv":
             raise InputError(Option("lam"), f" must be a number of at least 0, or 'cv', not {self.lam!r}.")
         data = self._regression(X, y, sample_weight)
         for name in "cv_results_", "best_index_":
             self.__dict__.pop(name, None)
-        lam = self._tuned(data, groups) if isinstance(self.lam, str) else self._untuned(groups)
+        lam = self._tuned(data, groups, time) if isinstance(self.lam, str) else self._untuned(groups, time)
         self._hold_fit(data, data.formulate().fit(lam, 1.0), lam)
+        if self.calibrate:
+            self._shift(data, partial(Regression.solve, lam=lam), groups, time)
         return self
 
     def path(
@@ -131,17 +140,31 @@ class LPRegressor(RoutesGroups, LinearModel):
         sample_weight: Any = None,
         resamples: int = RESAMPLES,
         random_state: int = 0,
+        groups: Any = None,
+        time: Any = None,
     ) -> Floats:
         """Bootstrap intervals, from the rows that this model was fitted to, at its own λ.
 
-        The result has a row (low, high) for each coefficient, and a last one for the intercept.
+        With a penalty they are shrunk, like the coefficients. Whole `groups`, or stretches of `time`, are resampled.
+
+        Returns:
+            A row (low, high) for each coefficient, and a last one for the intercept.
+
+        Raises:
+            InputError: If there are too few rows, or columns that are combinations of one another.
         """
         if checks.number("level", level, positive=True) >= 1:
             raise InputError(Option("level"), f" must lie between 0 and 1, such as 0.9, not {level!r}.")
         count, seed = checks.whole("resamples", resamples, 2), checks.whole("random_state", random_state, 0)
         self.predict(X)  # refuses other columns than those of the fit
-        draws = resampled([(program_rows(self, X, y, sample_weight), self.lam_)], count, seed, self.n_jobs)
-        return interval(draws[0], level)
+        data = program_rows(self, X, y, sample_weight)
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        bootstrap = Bootstrap(list(names), clusters(groups, time, len(data.y)), level, count, seed, self.n_jobs)
+        bootstrap.check(data, self.lam_)
+        for caution in bootstrap.cautions(data, self.quantile, self.support_):
+            warnings.warn(PivotfitWarning(caution), stacklevel=2)
+        shifts = np.append(np.zeros(self.n_features_in_), self.shift_ if self.calibrate else 0.0)
+        return bootstrap.interval(bootstrap.draws([(data, self.lam_)])[0] + shifts)
 
     def _quantile_path(self, data: Regression, bounds: tuple[float, float]) -> Path[Self]:
         if self.loss not in ("quantile", "absolute"):
@@ -156,16 +179,14 @@ class LPRegressor(RoutesGroups, LinearModel):
         fitted.loss, fitted.quantile = "quantile", quantile
         return fitted
 
-    def _untuned(self, groups: Any) -> float:
-        for name in "cv", "select":
-            self._warn_if_set(name, Option("lam", "cv"))
-        if groups is not None:
-            warnings.warn(PivotfitWarning("groups has no effect without ", Option("lam", "cv"), "."), stacklevel=3)
+    def _untuned(self, groups: Any, time: Any) -> float:
+        self._warn_if_set("select", Option("lam", "cv"))
+        self._warn_of_unused_folds(groups, time, Option("lam", "cv"))
         return checks.number("lam", self.lam)
 
-    def _tuned(self, data: Regression, groups: Any) -> float:
+    def _tuned(self, data: Regression, groups: Any, time: Any) -> float:
         checks.choice("select", self.select, ("best", "sparsest"))
-        folds = split(self.cv, data.X, data.y, data.weight, groups, classifier=False)
+        folds = split(self.cv, data.X, data.y, data.weight, groups, classifier=False, time=time)
         losses = validation_losses(data, folds, self.n_jobs)
         low, high = losses.knots[:-1], losses.knots[1:]
         mean, error = losses.values.mean(axis=1), standard_error(losses.values)

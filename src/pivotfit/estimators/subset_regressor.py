@@ -1,11 +1,14 @@
 """`SubsetRegressor`: the best linear model on a few of the columns."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 from pivotfit import checks
 from pivotfit.errors import Option, PivotfitWarning
 from pivotfit.estimators.linear_model import LinearModel
+from pivotfit.estimators.programs.formulation import Models
+from pivotfit.estimators.programs.regression import Regression
 from pivotfit.estimators.programs.subsets import best_subset
 
 
@@ -16,19 +19,16 @@ class SubsetRegressor(LinearModel):
 
     The coefficients are not shrunk, and the columns' units make no difference.
 
-    Parameters
-    ----------
-    max_terms : the most columns in use; None sets no limit.
-    term_cost : the loss that a column must save, summed over the rows.
-    time_limit : the seconds after which the search stops, warns, and keeps the best subset so far; or None.
-    loss, quantile, epsilon, delta, segments, positive, fit_intercept : as in `LPRegressor`.
+    Args:
+        max_terms: The most columns in use; None sets no limit.
+        term_cost: The loss that a column must save, summed over the rows.
+        time_limit: The seconds after which the search stops, warns, and keeps the best subset so far; or None.
 
-    Attributes
-    ----------
-    coef_, intercept_, support_ : w, b and the columns in use.
-    objective_ : the loss plus the cost of the terms.
-    optimality_gap_ : the share of `objective_` by which another subset might be better; 0 once this one is proven best.
-    approximation_error_, delta_ : as in `LPRegressor`.
+    The other options are those of `LPRegressor`, and so are `coef_`, `intercept_`, `support_` and `shift_`.
+
+    Attributes:
+        objective_: The loss plus the cost of the terms.
+        optimality_gap_: The share of `objective_` by which another subset might be better; 0 once this is proven best.
     """
 
     def __init__(
@@ -44,6 +44,8 @@ class SubsetRegressor(LinearModel):
         segments: int | None = None,
         positive: bool = False,
         fit_intercept: bool = True,
+        calibrate: bool = False,
+        cv: Any = 5,
     ) -> None:
         self.max_terms = max_terms
         self.term_cost = term_cost
@@ -55,20 +57,37 @@ class SubsetRegressor(LinearModel):
         self.segments = segments
         self.positive = positive
         self.fit_intercept = fit_intercept
+        self.calibrate = calibrate
+        self.cv = cv
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search, and certify the fit on the chosen columns. A weight multiplies its row's loss."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Search, and certify the fit on the chosen columns. The arguments are those of `LPRegressor.fit`."""
         cost = checks.number("term_cost", self.term_cost)
         seconds = checks.seconds("time_limit", self.time_limit)
         data = self._regression(X, y, sample_weight)
         most = data.X.shape[1] if self.max_terms is None else checks.whole("max_terms", self.max_terms, 0)
-        formulation = data.formulate()
-        subset = best_subset(formulation.program, min(most, data.X.shape[1]), cost, seconds)
-        self._hold(data, formulation.read(subset.vertex.columns, subset.vertex.x[None]), subset.objective)
-        self.optimality_gap_ = subset.gap
-        if subset.gap:
+        self._warn_of_unused_folds(groups, time, Option("calibrate", True))
+        limits = min(most, data.X.shape[1]), cost, seconds
+        model, objective, gap = _search(*limits, data)
+        self._hold(data, model, objective)
+        self.optimality_gap_ = gap
+        if gap:
             stopped = f"The search stopped at its time limit of {seconds:g} s. "
-            doubt = f"Another subset might be up to {100 * subset.gap:.2g}% better. "
+            doubt = f"Another subset might be up to {100 * gap:.2g}% better. "
             remedy = "Raise ", Option("time_limit"), ", or allow fewer terms."
             warnings.warn(PivotfitWarning(stopped, doubt, *remedy), stacklevel=2)
+        if self.calibrate:
+            self._shift(data, partial(_fold_model, *limits), groups, time)
         return self
+
+
+def _search(most: int, cost: float, seconds: float, data: Regression) -> tuple[Models, float, float]:
+    """The best model found, its objective, and the share by which another might be better."""
+    formulation = data.formulate()
+    subset = best_subset(formulation.program, most, cost, seconds)
+    return formulation.read(subset.vertex.columns, subset.vertex.x[None]), subset.objective, subset.gap
+
+
+def _fold_model(most: int, cost: float, seconds: float, data: Regression) -> Models:
+    """A fold chooses its own columns, or its held-out rows would have helped. The folds share one more time limit."""
+    return _search(most, cost, seconds / 5, data)[0]

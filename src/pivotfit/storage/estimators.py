@@ -107,6 +107,8 @@ class ClassifierRecord(EstimatorRecord):
     expansion: Expansion
     tie_breaks: list[float] | None = None  # added to each program's decision
     calibration: CalibrationRecord | None = None
+    costs: list[PositiveFloat] | None = None  # the highest probability × cost wins; without them, the highest D
+    pos_label: Scalar | None = None  # the class of interest, if the user named one
 
     @model_validator(mode="after")
     def _has_every_class(self) -> Self:
@@ -115,6 +117,8 @@ class ClassifierRecord(EstimatorRecord):
         programs = 1 if count == 2 else count
         self.expansion.check(programs, self.features)
         require(self.tie_breaks is None or len(self.tie_breaks) == programs, "the number of tie breaks is wrong")
+        require(self.costs is None or (len(self.costs) == count and bool(self.calibration)), "the costs are misplaced")
+        require(self.pos_label in (None, *self.classes.values), "the class of interest is no class")
         if self.calibration:
             lengths = [len(row) for row in (*self.calibration.weights, self.calibration.offsets)]
             require(lengths == [count] * (programs + 1), "the calibration has the wrong shape")
@@ -130,11 +134,15 @@ class OneClassRecord(EstimatorRecord):
     mean: list[float]
     boundary_width: NonNegativeFloat
     offset: float
+    log_scores: bool = False  # the score is log((D - b) / (1 - b)), and not D - s
 
     @model_validator(mode="after")
     def _has_one_program(self) -> Self:
         require(len(self.mean) == self.features, "the mean has the wrong length")
         self.expansion.check(1, self.features)
+        if self.log_scores:
+            fades = self.expansion.kernel == "rbf" and max(self.expansion.coefficients[0], default=0) > 0
+            require(fades and self.expansion.intercepts[0] < 1, "these scores have no logarithm")
         return self
 
 
@@ -157,6 +165,7 @@ class QuantilesRecord(EstimatorRecord):
     estimator: Literal["QuantileRegressors"]
     quantiles: list[float]
     models: list[RegressorRecord]
+    ordered: bool = False  # each row's predictions are sorted, so that they rise with the quantile
 
     @model_validator(mode="after")
     def _has_every_quantile(self) -> Self:

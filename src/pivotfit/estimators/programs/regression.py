@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pivotfit.arrays import Floats
+from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError
 from pivotfit.estimators.programs.formulation import Formulation, Models
 from pivotfit.estimators.programs.losses import Curved, Linear
@@ -62,6 +62,14 @@ class Regression:
             capped=False,
         )
         return Formulation(program, np.arange(d), unit, centre, level)
+
+    def only(self, rows: Ints) -> "Regression":
+        """These rows with the weight of all. The loss is a sum, so λ then means the same as in the whole fit."""
+        weight = self.weight * np.bincount(rows, minlength=len(self.y))
+        return replace(self, weight=weight * (self.weight.sum() / weight.sum()))
+
+    def take(self, rows: Ints) -> "Regression":
+        return replace(self, X=self.X[rows], y=self.y[rows], weight=self.weight[rows])
 
     def solve(self, lam: float) -> Models:
         """The certified optimum alone, without the ranges over which it lasts."""

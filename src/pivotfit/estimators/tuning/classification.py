@@ -7,16 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
-from pivotfit.estimators.classes import KernelClassifier, Labelled, decided
-from pivotfit.estimators.kernels import Kernel
-from pivotfit.estimators.programs.formulation import Models, stacked
+from pivotfit.estimators.classes import KernelClassifier, Labelled
 from pivotfit.estimators.tuning import class_paths
 from pivotfit.estimators.tuning.class_paths import Run, Window
 from pivotfit.estimators.tuning.curves import Steps
 from pivotfit.estimators.tuning.folds import Fold
 from pivotfit.estimators.tuning.scoring import Answers, Scorer
 from pivotfit.estimators.tuning.stopping import reason_to_stop
-from pivotfit.solvers import simplex
 
 
 class Trial(NamedTuple):
@@ -80,12 +77,7 @@ class CrossValidation:
 
     def decisions(self, window: Window, lam: float, k: int, bases: list[Ints]) -> Floats:
         """(rows, programs): the decision values of fold k's model on its validation rows."""
-        data, parts = self.data.only(self.folds[k].train), []
-        for positive, basis in zip(data.positives, bases, strict=True):
-            formulation = data.formulate(window.kernel, positive)
-            vertex = simplex.solve(formulation.program, lam, window.C, basis).vertex
-            parts.append(formulation.read(vertex.columns, vertex.x[None]))
-        return _decided(window.kernel, stacked(parts), data.X, data.X[self.folds[k].test]) + data.tie_breaks
+        return self.data.held_out(window.kernel, lam, window.C, self.folds[k], bases)
 
 
 class _HeldOut:
@@ -101,7 +93,7 @@ class _HeldOut:
     def judge(self, positive: int, run: Run) -> Floats:
         """The decision values, (models, rows), of a path's next run. Its hinge loss at the marks joins `losses`."""
         tie_break = self.training.tie_breaks[self.training.positives.index(positive)]
-        decisions: Floats = _decided(self._kernel, run.models, self.training.X, self._X).T + tie_break
+        decisions: Floats = self.training.decisions(self._kernel, run.models, self._X).T + tie_break
         at_marks = decisions[run.holding(self._marks[len(self.losses[positive]) :])]
         margins = np.where(self._codes == positive, at_marks, -at_marks)
         self.losses[positive].extend(np.maximum(1 - margins, 0) @ self._loss_weights(positive))
@@ -141,9 +133,3 @@ class _HeldOut:
         if self._scorer.scoring != "accuracy" and weight[own].any() and weight[~own].any():
             weight = weight / np.where(own, weight[own].sum(), weight[~own].sum())
         return np.asarray(weight / weight.sum())
-
-
-def _decided(kernel: Kernel, models: Models, training: Floats, X: Floats) -> Floats:
-    """(len(X), models)"""
-    centres = training[:0] if kernel.reads_columns else training[models.support]
-    return decided(kernel.expand(X, models.support, centres, models.coefficients) + models.intercepts)

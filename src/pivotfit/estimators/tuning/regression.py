@@ -1,7 +1,5 @@
 """A regression's validation loss as an exact step function of λ."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pivotfit.estimators.programs.regression import Regression, prohibitive_lam
@@ -19,14 +17,8 @@ def validation_losses(data: Regression, folds: list[Fold], n_jobs: int | None) -
 
 
 def _curve(data: Regression, fold: Fold) -> Steps:
-    """The mean loss on the fold's held-out rows.
-
-    The loss is a sum over rows, so the training rows are given the weight of all rows: λ then means the same in
-    each fold as in the final fit.
-    """
-    weight = data.weight * np.bincount(fold.train, minlength=len(data.y))
-    formulation = replace(data, weight=weight * (data.weight.sum() / weight.sum())).formulate()
-    held_out = replace(data, X=data.X[fold.test], y=data.y[fold.test], weight=data.weight[fold.test])
+    """The mean loss on the fold's held-out rows."""
+    formulation, held_out = data.only(fold.train).formulate(), data.take(fold.test)
     high = prohibitive_lam(formulation.program)
     knots, sums = [np.array([high])], []
     for batch in simplex.follow(simplex.solve(formulation.program, high, 1.0), "lam", 0.0):

@@ -11,7 +11,7 @@ from pivotfit.estimators.linear_model import LinearModel
 from pivotfit.estimators.prepared import Prepared
 from pivotfit.estimators.programs.losses import Linear
 from pivotfit.estimators.programs.regression import Regression
-from pivotfit.estimators.regression_bootstrap import RESAMPLES, interval, parameters, resampled
+from pivotfit.estimators.regression_bootstrap import RESAMPLES, Bootstrap as Resampling, parameters
 from pivotfit.estimators.regressor import LPRegressor, program_rows
 from pivotfit.reports.shared.cells import distinct
 from pivotfit.tables.names import listed
@@ -91,11 +91,12 @@ class Bootstrap:
 
     def _bounds(self, fits: Sequence[tuple[Regression, float]]) -> Floats | None:
         """None if a resample fails, which must not cost the user the model."""
+        resampling = Resampling((), None, LEVEL, self.resamples or RESAMPLES, self.seed, self.n_jobs)
         try:
-            draws = resampled(fits, self.resamples or RESAMPLES, self.seed, self.n_jobs)
+            draws = resampling.draws(fits)
         except SolverError:
             return None
-        return interval(in_table_units(self.data, draws), LEVEL)
+        return resampling.interval(in_table_units(self.data, draws))
 
     def _obstacle(self, model: LPRegressor) -> str:
         X, effort = self.data.X, _EFFORT_OF_CHORDS if model.approximation_error_ else 1
