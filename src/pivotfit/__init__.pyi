@@ -22,12 +22,13 @@ from .objective.diagnostics.trust import Trust as Trust
 from .objective.learn import learn_objective as learn_objective
 from .objective.questions.next_questions import next_questions as next_questions
 from .objective.result import Objective as Objective
+from .planning.best_plan import BestPlan as BestPlan
 from .planning.candidates import CandidatePlans as CandidatePlans, candidate_plans as candidate_plans
 from .planning.command import SolverCommand as SolverCommand
 from .planning.cost_path import CostPath as CostPath, cost_path as cost_path
 from .planning.decisions import learn_from_decisions as learn_from_decisions
 from .planning.metrics import Plan as Plan
-from .planning.optimize import BestPlan as BestPlan, optimize as optimize
+from .planning.optimize import optimize as optimize
 from .planning.sensitivity import Certainty as Certainty
 from .reports.report import Report as Report, report as report
 from .spreading import cluster as cluster

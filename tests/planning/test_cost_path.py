@@ -251,7 +251,7 @@ def test_solutions_are_stored_as_changes():
         (ARRAYS, [1, np.nan], (0, 1), "Entry 1 of the direction"),
         (ARRAYS, {"x2": 1}, (0, 1), 'no column "x2"'),
         (ARRAYS, {"x1": "one"}, (0, 1), "numbers in the direction"),
-        (ARRAYS, [1, 2], (1, 0), "first must be less"),
+        (ARRAYS, [1, 2], (1, 0), "lower one first"),
         (ARRAYS, [1, 2], 1, "two numbers"),
         (ARRAYS | {"A": 1}, [1, 2], (0, 1), "keys are"),
         (ARRAYS | {"b_ub": None}, [1, 2], (0, 1), "both A_ub and b_ub"),

@@ -13,7 +13,6 @@ from scipy.optimize import minimize_scalar
 
 import pivotfit as pf
 from pivotfit.objective.result import resampled_scorecards
-from pivotfit.planning.combined import score_of
 
 ROOT = Path(__file__).parents[2]
 GRID = pd.DataFrame([(gain, late) for gain in range(10, 101, 15) for late in range(1, 31, 4)], columns=["gain", "late"])
@@ -21,6 +20,10 @@ GRID = pd.DataFrame([(gain, late) for gain in range(10, 101, 15) for late in ran
 TRADE = "Minimize\n 0 gain\nSubject To\n link: gain - 4 late <= 20\n{}\nEnd\n"
 
 pytestmark = pytest.mark.filterwarnings("ignore:The plan lies outside")
+
+
+def score_of(parts, metrics):
+    return sum(float(part(metrics[name])) for name, part in parts.items())
 
 
 def on_grid(truth, **options):
@@ -92,7 +95,7 @@ def test_certainty_agrees_with_enumeration_and_survives_saving(saved, tmp_path):
         full = sum(np.ptp(part(np.array(objective.ranges[m]))) for m, part in parts.items())
         best = sum(part(PLANS[m].to_numpy()) for m, part in parts.items()).max()
         losses.append(100 * (best - score_of(parts, plan.metrics)) / full)
-    found = plan.certainty()
+    found = plan.certainty(solves=100)
     assert 0 < found.share_best < 1
     assert found.share_best == np.mean(np.array(losses) < 1e-7)
     assert (found.worst_loss, found.resamples) == (pytest.approx(max(losses), rel=1e-4), len(losses))
@@ -232,8 +235,8 @@ def test_certainty_rests_on_the_resamples_solved_in_time(saved, monkeypatch):
     resampled_scorecards(objective)
     plan, clock = pf.optimize(objective, saved(TRADE.format(" gain <= 90"))), count(step=100)
     monkeypatch.setattr("time.monotonic", lambda: next(clock))
-    assert plan.certainty(time_limit=1250).resamples == 12
-    with pytest.raises(pf.InputError, match="ran out after 3 resamples"):
+    assert plan.certainty(time_limit=1250).solves == 12
+    with pytest.raises(pf.InputError, match="ran out after 3 of 20 solves"):
         plan.certainty(time_limit=350)
 
 

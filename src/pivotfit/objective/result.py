@@ -223,7 +223,7 @@ class Objective:
         """
         from pivotfit.objective.embedding.add_to import add_to
 
-        return add_to(self.contributions, self.ranges, model, metrics, ranges)
+        return add_to(self, model, metrics, ranges)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, which holds no expert's answers. A transform that is a function cannot be saved."""

@@ -5,6 +5,7 @@ import time
 import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from pivotfit.planning.breakpoints import lower_envelope
 from pivotfit.planning.files.read import ProgramLike, read_program
 from pivotfit.planning.program import ByColumn, NamedProgram, Sense
 from pivotfit.planning.solutions import Solutions
+from pivotfit.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,8 @@ class CostPath:
     columns: tuple[str, ...]  # the names of a solution's entries
     maximize: bool
     unproven: tuple[float, float] | None = None  # the range of t in which the time limit left better solutions possible
+    direction: dict[str, float] = field(default_factory=dict)  # of the columns whose costs move
+    source: str = "The program"
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -103,18 +107,21 @@ def cost_path(
     sense: Sense | None = None,
     time_limit: float | None = None,
     encoding: str = "utf-8",
+    **reading: Any,
 ) -> CostPath:
     """Optimise `(c + t * direction) @ x` for every t between `bounds`, exactly.
 
     Args:
-        program: An MPS or LP file, or a dict of `scipy.optimize.linprog`'s arguments: `c`, `A_ub`, `b_ub`, `A_eq`,
-            `b_eq`, `bounds` and `integrality`. The columns of a dict are named x0, x1 and so on.
-        direction: A number for each column, or `{column: number}` with 0 for the columns left out.
+        program: An MPS or LP file; a highspy, Pyomo or PuLP model; or a dict of `scipy.optimize.linprog`'s arguments
+            (`c`, `A_ub`, `b_ub`, `A_eq`, `b_eq`, `bounds`, `integrality`), whose columns are x0, x1 and so on.
+        direction: A number for each column, or `{column: number}` with 0 for the columns left out. Or the file
+            of a table with the columns' names as its ids and one column of numbers, or a list of such dicts and files.
         bounds: The least and greatest t. Either may be infinite.
-        cost: Replaces the program's c: all of it, or the columns that a dict names.
+        cost: Replaces the program's c: all of it, or the columns that a dict or a table names.
         sense: "min" or "max", for a program that does not say which. The MPS files of GLPK and CPLEX do not.
         time_limit: Seconds. When they pass, a warning and `unproven` say where the path may not be the best.
-        encoding: That of the file's names.
+        encoding: That of text files.
+        **reading: How to read a table: `id`, `columns`, `ignore`, `header`, `decimal` and `sheet`.
 
     Raises:
         InputError: The program cannot be read, is infeasible, or is not linear.
@@ -124,12 +131,14 @@ def cost_path(
     except (TypeError, ValueError) as error:
         raise InputError(f"The bounds must be two numbers, the least and the greatest t, not {bounds!r}.") from error
     if not low < high:
-        raise InputError(f"The bounds run from {low:g} to {high:g}. The first must be less than the second.")
-    named = with_sense(read_program(program, encoding), sense)
-    return path_of(named, *named.costs({} if cost is None else cost, direction), low, high, time_limit)
+        raise InputError(f"The bounds run from {low:g} to {high:g}. Give the lower one first.")
+    named = _with_sense(read_program(program, encoding), sense)
+    c, d = named.costs({} if cost is None else cost, direction, ReadOptions(encoding=encoding, **reading))
+    moving = {named.columns[j]: float(d[j]) for j in np.flatnonzero(d)}
+    return replace(_path(named, c, d, low, high, time_limit), direction=moving, source=named.name)
 
 
-def with_sense(named: NamedProgram, sense: Sense | None) -> NamedProgram:
+def _with_sense(named: NamedProgram, sense: Sense | None) -> NamedProgram:
     """The program in the sense that the user gives, or else in the file's, if that can be trusted."""
     if sense is not None:
         checks.choice("sense", sense, ("min", "max"))
@@ -144,7 +153,7 @@ def with_sense(named: NamedProgram, sense: Sense | None) -> NamedProgram:
     return named
 
 
-def path_of(named: NamedProgram, c: Floats, d: Floats, low: float, high: float, time_limit: float | None) -> CostPath:
+def _path(named: NamedProgram, c: Floats, d: Floats, low: float, high: float, time_limit: float | None) -> CostPath:
     """The pieces in the user's sense, with an unbounded one at either end that needs it."""
     deadline = time.monotonic() + checks.seconds("time_limit", time_limit)
     maximize = named.sense == "max"
@@ -152,7 +161,7 @@ def path_of(named: NamedProgram, c: Floats, d: Floats, low: float, high: float, 
     found = lower_envelope(replace(named.program, cost=sign * c), sign * d, low, high, deadline)
     unbounded = CostPiece(low, high, -sign * math.inf, 0.0)
     if found is NoOptimum.INFEASIBLE:
-        raise named.infeasible()
+        raise named.infeasible(deadline)
     if isinstance(found, NoOptimum):
         return CostPath((unbounded,), named.columns, maximize)
     knots = found.knots

@@ -1,123 +1,142 @@
-"""Solutions that no other dominates, spread over the trade-offs between several costs.
+"""Plans that no other dominates, spread over the trade-offs between several costs.
 
-Each cost is scaled by its range among the solutions found so far. Optima under random weights come first.
+Each cost is scaled by its range among the plans found so far. Optima under random weights come first.
 They are only the corners of the frontier, so the widest gaps between them are filled next, which reaches the flat faces
 of a linear program and the hollows of an integer one. If there are still too few, the search goes through the zones
-that no known solution dominates, which finds all that are left.
+that no known plan dominates, which finds all that are left. A solver that takes only costs can give only corners.
 """
 
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from pivotfit.arrays import Floats
-from pivotfit.lp.program import NoOptimum, Program
-from pivotfit.planning.combined import TOLERANCE
-from pivotfit.solvers.highs import Model
+from pivotfit.objective.embedding.score import Metrics
+from pivotfit.planning.pace import Job, Pace
+from pivotfit.planning.planner import Aim, Found, Planner
 
-# Two solutions are different if some scaled cost differs by this much.
+# Two plans are different if some scaled cost differs by this much.
 _DIFFERENT = 1e-4
-# Every cost gets at least this weight, so that no optimum is dominated.
-_LEAST_WEIGHT = 1e-3
-# An optimum that is held to in a second solve may be missed by this share.
-_SLACK = 1e-7
+# Every cost gets at least this weight, so that no optimum is dominated; and this much where solves are cut short.
+_LEAST_WEIGHT, _LEAST_ROUGH_WEIGHT = 1e-3, 0.03
+# A hard program's solves stop within this share of the costs' ranges from their optimum.
+_GAP = 0.01
 # The next weights, or the widest gap, are chosen among this many random ones.
 _DRAWS = 500
 # Of the Dirichlet distribution of weights. Below 1, one cost often counts far more than another, as it does for people.
 _CONCENTRATION = 0.5
-# Each solution that is wanted allows this many zones to be found empty, and this many to be split.
+# Each plan that is wanted allows this many zones to be found empty, and this many to be split.
 _EMPTY_ZONES, _SPLITS = 10, 2_000
+# A range under this share of a cost's size is rounding error.
+_ROUNDING = 1e-9
 
 
 class Frontier:
-    """`costs` (K, columns) gives the K costs of a solution. `solutions` grows as the search goes on."""
+    """A search for n plans, of which some may be `known`. `plans` holds those that no other found dominates."""
 
-    def __init__(self, program: Program, costs: Floats, deadline: float) -> None:
-        self._program, self._costs, self._deadline = program, costs, deadline
-        self._ideal, self._scale = np.zeros(len(costs)), np.ones(len(costs))
-        self.solutions: list[Floats] = []
-        self._values: list[Floats] = []  # their costs
+    def __init__(self, planner: Planner, n: int, deadline: float, known: Iterable[Metrics] = ()) -> None:
+        self._planner, self._n, self._k = planner, n, len(planner.criteria.columns)
+        self._ideal, self._scale = np.full(self._k, np.inf), np.ones(self._k)
+        self.plans = [Found(metrics) for metrics in known]
+        self._values = [planner.criteria.as_costs(found.metrics) for found in self.plans]
+        self.pace = Pace(planner, deadline, 3 * n // 2 + self._k)
 
-    def find_extremes(self) -> NoOptimum | None:
-        """Add a solution that is best in each cost, and take the scales from those; or say why there is none."""
-        model, alone = self._model(self._program), []
-        for cost in self._costs:
-            model.change_costs(cost)
-            if isinstance(outcome := model.attempt(), NoOptimum):
-                return outcome
-            alone.append(outcome.x)
-        self._ideal = np.einsum("kj,kj->k", self._costs, alone)
-        self._rescale([self._costs @ x for x in alone])
-        extremes = [self._improved(x, k) for k, x in enumerate(alone)]
-        self._rescale([self._costs @ x for x in extremes])
-        for x in extremes:
-            self._add(x)
-        return None
+    def search(self, rng: np.random.Generator) -> Generator[Found | None, None, None]:
+        """Find more than n plans to choose from, or all that there are. After each solve it yields what is new."""
+        if len(self.plans) <= self._k:
+            yield from self._extremes() if self._planner.takes_limits else self._near_extremes()
+        self._rescale(self._values)
+        yield from self._corners(rng)
+        if self._planner.takes_limits:
+            yield from self._added(self._gaps(rng))
+            yield from self._zones()
 
-    def search(self, n: int, rng: np.random.Generator) -> Iterator[None]:
-        """Find more than n solutions to choose from, or all that there are. Yields after each solve."""
-        yield from self._search_corners(3 * n // 2, rng)
-        yield from self._fill_gaps(max(n // 3, 4 * n // 3 - len(self.solutions)), rng)
-        yield from self._search_zones(n)
-
-    def spread_out(self, n: int) -> list[Floats]:
-        """n of the solutions: the one nearest the ideal, and then each time the one farthest from those taken."""
-        if not self.solutions:
+    def spread_out(self) -> list[Found]:
+        """n of the plans: the one nearest the ideal, and then each time the one farthest from those taken."""
+        if not self.plans:
             return []
         points = self._points()
         taken = [int(np.linalg.norm(points, axis=1).argmin())]
         distance = np.full(len(points), np.inf)
-        while len(taken) < min(n, len(points)):
+        while len(taken) < min(self._n, len(points)):
             distance = np.minimum(distance, np.linalg.norm(points - points[taken[-1]], axis=1))
             taken.append(int(distance.argmax()))
-        return [self.solutions[p] for p in taken]
+        return [self.plans[p] for p in taken]
 
-    def _search_corners(self, solves: int, rng: np.random.Generator) -> Iterator[None]:
-        """Optima under random weights. One solution is often best under most weights, so draws from it get rarer."""
-        model, repeats = self._model(self._program), Counter[int]()
-        for _ in range(solves):
-            draws = rng.dirichlet(np.full(len(self._costs), _CONCENTRATION), _DRAWS) + _LEAST_WEIGHT
-            best_known = (draws @ self._points().T).argmin(axis=1)
-            chance = 1 / np.bincount(best_known)[best_known] / np.array([1 + repeats[p] for p in best_known]) ** 2
-            drawn = rng.choice(_DRAWS, p=chance / chance.sum())
-            model.change_costs(draws[drawn] / self._scale @ self._costs)
-            if self._add(model.solve().x):
+    def _extremes(self) -> Iterator[Found | None]:
+        """For each cost, the least that it can be; and then a plan with that, and the others as low as can be."""
+        own = np.eye(self._k)
+        solved = self.pace.run((k, self._job(Aim(own[k]), gap=0.0)) for k in range(self._k))
+        alone = {k: found for k, found in solved if found}
+        values = {k: self._planner.criteria.as_costs(found.metrics) for k, found in alone.items()}
+        self._rescale(list(values.values()))
+        aims = {k: Aim(1 / self._scale / self._k, np.where(own[k], values[k], np.inf)) for k in alone}
+        yield from self._added((k, self._job(aim, alone[k])) for k, aim in aims.items())
+
+    def _near_extremes(self) -> Iterator[Found | None]:
+        """The same by costs alone. A first plan gives an idea of each metric's size."""
+        yield from self._added(iter([(None, self._job(Aim(np.ones(self._k))))]))
+        self._rescale(self._values[-1:])
+        weights = (np.eye(self._k) + _LEAST_WEIGHT / 10) / self._scale
+        yield from self._added((None, self._job(Aim(each))) for each in weights)
+
+    def _corners(self, rng: np.random.Generator) -> Iterator[Found | None]:
+        """Optima under random weights. One plan is often best under most weights, so draws from it get rarer."""
+        repeats = Counter[Found]()
+
+        def jobs() -> Iterator[tuple[Found, Job]]:
+            for solves in range(3 * self._n):
+                only_corners = self.pace.is_hard or not self._planner.takes_limits
+                enough = len(self.plans) >= self._n
+                if (enough and self.pace.is_hard) or (solves >= 3 * self._n // 2 and (enough or not only_corners)):
+                    return
+                least = _LEAST_ROUGH_WEIGHT if self.pace.is_hard else _LEAST_WEIGHT
+                draws = rng.dirichlet(np.full(self._k, _CONCENTRATION), _DRAWS) + least
+                best_known = (draws @ self._points().T).argmin(axis=1)
+                tries = np.array([1 + repeats[found] for found in self.plans])
+                chance = 1 / np.bincount(best_known)[best_known] / tries[best_known] ** 2
+                drawn = rng.choice(_DRAWS, p=chance / chance.sum())
+                start = self.plans[best_known[drawn]]
+                yield start, self._job(Aim(draws[drawn] / self._scale), start)
+
+        for start, found in self.pace.run(jobs()):
+            if new := self._add(found):
                 self._rescale(self._values)
             else:
-                repeats[best_known[drawn]] += 1
-            yield
+                repeats[start] += 1
+            yield new
 
-    def _fill_gaps(self, solves: int, rng: np.random.Generator) -> Iterator[None]:
-        """Aim each time midway between two solutions, where that is farthest from all solutions and earlier aims."""
-        aims = np.empty((0, len(self._costs)))
-        for _ in range(solves):
+    def _gaps(self, rng: np.random.Generator) -> Iterator[tuple[None, Job]]:
+        """Aim each time midway between two plans, where that is farthest from all plans and earlier aims."""
+        aims = np.empty((0, self._k))
+        for _ in range(max(self._n // 3, 4 * self._n // 3 - len(self.plans))):
             points = self._points()
             middles = points[rng.integers(len(points), size=(2, _DRAWS))].mean(axis=0)
             room = cdist(middles, np.vstack([points, aims])).min(axis=1)
-            if room.max() < _DIFFERENT:
+            if room.max() < _DIFFERENT or (self.pace.is_hard and len(self.plans) >= self._n):
                 return
             aims = np.vstack([aims, middles[room.argmax()]])
-            if (x := self._nearest(aims[-1], np.full(len(self._costs), np.inf))) is not None:
-                self._add(x)
-            yield
+            yield None, self._nearest(aims[-1], np.full(self._k, np.inf))
 
-    def _search_zones(self, wanted: int) -> Iterator[None]:
-        """A zone holds the points that lie below its corner in every cost. A solution inside splits it into K."""
-        whole = (math.inf,) * len(self._costs)
+    def _zones(self) -> Iterator[Found | None]:
+        """A zone holds the points that lie below its corner in every cost. A plan inside splits it into K."""
+        whole, wanted = (math.inf,) * self._k, self._n
         zones, met, empty = [(0.0, whole)], {whole}, 0
-        while zones and len(self.solutions) < wanted and empty < _EMPTY_ZONES * wanted and len(met) < _SPLITS * wanted:
+        while zones and len(self.plans) < wanted and len(met) < _SPLITS * wanted:
+            if empty >= (1 if self.pace.is_hard else _EMPTY_ZONES) * wanted:
+                return
             corner = np.array(heapq.heappop(zones)[1])
             points = self._points()
             inside = points[(points < corner - _DIFFERENT).all(axis=1)]
             if not len(inside):
-                x = self._nearest(np.minimum(corner, 1), corner)
-                yield
-                if x is None or not self._add(x):
+                [new] = self._added(iter([(None, self._nearest(np.minimum(corner, 1), corner))]))
+                yield new
+                if new is None:
                     empty += 1
                     continue
                 inside = self._points()[-1:]
@@ -127,43 +146,39 @@ class Frontier:
                     met.add(part)
                     heapq.heappush(zones, (-np.minimum(part, 1).prod(), part))
 
-    def _nearest(self, target: Floats, corner: Floats) -> Floats | None:
-        """The solution in a zone whose greatest excess over `target` is least: the augmented Chebyshev method."""
-        scaled, shift = self._costs / self._scale[:, None], self._ideal / self._scale
-        no_floor = np.full(len(corner), -np.inf)
-        program = self._program.with_rows(scaled, no_floor, corner - 2 * _DIFFERENT + shift)
-        program = program.with_columns(np.array([-np.inf]), np.array([np.inf]))  # that excess
-        program = program.with_rows(np.column_stack([scaled, -np.ones(len(corner))]), no_floor, target + shift)
-        cost = np.append(_LEAST_WEIGHT * scaled.sum(axis=0), 1.0)
-        outcome = self._model(replace(program, cost=cost)).attempt()
-        return None if isinstance(outcome, NoOptimum) else outcome.x[:-1]
+    def _nearest(self, target: Floats, corner: Floats) -> Job:
+        """For the plan in a zone whose greatest excess over `target` is least."""
+        most, aimed = (self._ideal + self._scale * point for point in (corner - 2 * _DIFFERENT, target))
+        return self._job(Aim(_LEAST_WEIGHT / self._scale, most, (aimed, self._scale)))
 
-    def _improved(self, x: Floats, k: int) -> Floats:
-        """A solution that is as good as x in cost k, and not dominated."""
-        value, every = float(self._costs[k] @ x), replace(self._program, cost=1 / self._scale @ self._costs)
+    def _job(self, aim: Aim, start: Found | None = None, gap: float = _GAP) -> Job:
+        begin = start if start and start.raw is not None else None
+        return lambda deadline, is_hard: self._planner.cheapest(aim, deadline, gap * is_hard, begin)
 
-        def model(most: float) -> Model:
-            return self._model(every.with_rows(self._costs[[k]], np.array([-np.inf]), np.array([most])))
+    def _added(self, jobs: Iterator[tuple[Any, Job]]) -> Iterator[Found | None]:
+        return (self._add(found) for _, found in self.pace.run(jobs))
 
-        outcome = model(value).attempt()  # rounding error can put x itself just beyond this row
-        return (model(value + _SLACK * max(abs(value), 1)).solve() if isinstance(outcome, NoOptimum) else outcome).x
+    def _add(self, found: Found | None) -> Found | None:
+        """Keep a plan that is clearly better than each known one in some cost, and drop those that it dominates."""
+        if found is None:
+            return None
+        values = self._planner.criteria.as_costs(found.metrics)
+        leads = (np.reshape(self._values, (-1, self._k)) - values) / self._scale
+        is_new = bool((leads > _DIFFERENT).any(axis=1).all())
+        if is_new:
+            kept = np.flatnonzero((leads < 0).any(axis=1))
+            self.plans = [*(self.plans[p] for p in kept), found]
+            self._values = [*(self._values[p] for p in kept), values]
+            self._ideal = np.minimum(self._ideal, values)
+        self.pace.judge(found, is_new)
+        self.pace.left = 3 * (self._n - len(self.plans)) // 2 + 2
+        return found if is_new else None
 
-    def _rescale(self, values: list[Floats]) -> None:
-        ranges, size = np.ptp(values, axis=0), np.maximum(np.abs(self._ideal), 1.0)
-        self._scale = np.where(ranges > TOLERANCE * size, ranges, size)
+    def _rescale(self, values: Sequence[Floats]) -> None:
+        self._ideal = np.minimum(self._ideal, np.min(values, axis=0))
+        ranges, size = np.ptp(values, axis=0), np.where(self._ideal, np.abs(self._ideal), 1.0)
+        self._scale = np.where(ranges > _ROUNDING * size, ranges, size)
 
     def _points(self) -> Floats:
-        """The solutions' scaled costs, with the ideal at 0."""
+        """The plans' scaled costs, with the ideal at 0."""
         return np.asarray((np.array(self._values) - self._ideal) / self._scale)
-
-    def _add(self, x: Floats) -> bool:
-        """Keep x if it is clearly better than each known solution in some cost."""
-        values = self._costs @ x
-        is_new = all(((known - values) / self._scale > _DIFFERENT).any() for known in self._values)
-        if is_new:
-            self.solutions.append(x)
-            self._values.append(values)
-        return is_new
-
-    def _model(self, program: Program) -> Model:
-        return Model(program, tolerance=TOLERANCE, deadline=self._deadline)

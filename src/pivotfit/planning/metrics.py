@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,29 @@ from pivotfit.planning.program import NamedProgram
 from pivotfit.tables.names import folded, listed, quoted
 
 
+class Picture(NamedTuple):
+    media_type: str
+    data: bytes
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """One solution of the planner's program. A list of plans serves as a table of items."""
+    """One plan of the planner's optimiser. A list of plans serves as a table of items.
+
+    Attributes:
+        metrics: Each one's number or level.
+        solution: Every column of the program, or all that a solver returned beside the metrics.
+        score: Under the objective, if there was one.
+        table: What a solver returned under "table", as rows of text with the header first.
+        picture: The file that a solver named under "picture".
+    """
 
     id: str
-    metrics: dict[str, float | str]  # a number, or a level
-    solution: dict[str, float] = field(repr=False)  # every column of the program
-    score: float | None = None  # under the objective, if there was one
+    metrics: dict[str, float | str]
+    solution: dict[str, Any] = field(repr=False)
+    score: float | None = None
+    table: list[list[str]] | None = field(default=None, repr=False)
+    picture: Picture | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """The planner's program with its names, and vectors over its columns."""
 
-from collections.abc import Mapping
+import math
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -14,8 +17,10 @@ from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import Program
 from pivotfit.solvers.highs import conflicting_rows, is_feasible
 from pivotfit.tables.names import listed, quoted
+from pivotfit.tables.options import ReadOptions
+from pivotfit.tables.panel import read_items
 
-ByColumn: TypeAlias = ArrayLike | Mapping[str, float] | Mapping[int, float]
+ByColumn: TypeAlias = ArrayLike | Mapping[Any, float] | os.PathLike[str] | Sequence[Mapping[str, float] | Path]
 Sense: TypeAlias = Literal["min", "max"]
 
 TRY_LATIN_1 = "If the file is in Latin-1, give ", Option("encoding", "latin-1"), "."
@@ -46,24 +51,24 @@ class NamedProgram:
         lack = f"{self.name} has no column {quoted(name)}, {purpose}. Its columns include: {close}."
         return InputError(lack, " " if advice else "", *advice)
 
-    def infeasible(self) -> InputError:
+    def infeasible(self, deadline: float = math.inf) -> InputError:
         """The error for a program that has no solution, with the cause."""
         program = self.program
         if (crossed := np.flatnonzero(program.low > program.high)).size:
             j = crossed[0]
             cause = f"the bounds of {quoted(self.columns[j])} run from {program.low[j]:g} down to {program.high[j]:g}"
-        elif program.is_integer.any() and is_feasible(program.relaxation()):
+        elif program.is_integer.any() and is_feasible(program.relaxation(), deadline):
             cause = "it has solutions, but none with whole numbers in its integer columns"
-        elif (rows := conflicting_rows(program.relaxation())).size:
+        elif (rows := conflicting_rows(program.relaxation(), deadline)).size:
             cause = f"within the bounds, no solution meets all of these rows: {listed(self.rows[i] for i in rows)}"
         else:
             cause = "no solution meets all its constraints and bounds"
         return InputError(f"{self.name} is infeasible: {cause}. Loosen a constraint or a bound.")
 
-    def costs(self, cost: ByColumn, direction: ByColumn) -> tuple[Floats, Floats]:
+    def costs(self, cost: ByColumn, direction: ByColumn, reading: ReadOptions) -> tuple[Floats, Floats]:
         """The c and d of the costs c + t·d."""
-        c = self._by_column(cost, "the cost", self.program.cost)
-        return c, self._by_column(direction, "the direction", np.zeros(len(c)))
+        c = self._by_column(_gathered(cost, "cost", reading), "the cost", self.program.cost)
+        return c, self._by_column(_gathered(direction, "direction", reading), "the direction", np.zeros(len(c)))
 
     def _by_column(self, given: ByColumn, what: str, rest: Floats) -> Floats:
         """A number for each column, given in order, or by name or position with `rest` for the columns left out."""
@@ -76,6 +81,30 @@ class NamedProgram:
                 raise self.no_such_column(key, f"named in {what}")
             vector[position[key]] = value
         return _vector(vector, what, len(self.columns))
+
+
+def _gathered(given: Any, option: str, reading: ReadOptions) -> Any:
+    """Tables, or a list of tables and dicts, as one dict."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    if not parts or not all(isinstance(part, Mapping | str | os.PathLike) for part in parts):
+        return given
+    numbers: dict[object, float] = {}
+    for part in parts:
+        for name, amount in part.items() if isinstance(part, Mapping) else _table(part, reading).items():
+            if name in numbers:
+                raise InputError(Option(option), f" names {quoted(name)} twice. Give each column once.")
+            numbers[name] = amount
+    return numbers
+
+
+def _table(path: str | os.PathLike[str], reading: ReadOptions) -> dict[str, float]:
+    table = read_items(path, reading)
+    numbers = [k for k, column in enumerate(table.columns) if column.kind == "number"]
+    if len(numbers) != 1:
+        found = listed(table.metrics[k] for k in numbers) or "none"
+        problem = f"{table.source} needs one column of numbers, and has: {found}. Choose it with "
+        raise InputError(problem, Option("columns"), ".")
+    return dict(zip(map(str, table.ids), table.values[:, numbers[0]].tolist(), strict=True))
 
 
 def from_arrays(arrays: Mapping[str, Any]) -> NamedProgram:

@@ -57,8 +57,8 @@ _CONFLICT_SECONDS = 5.0
 class OutOfTime(SolverError):
     """The deadline came first. `x` is the best integer solution found, if any, and no solution costs under `bound`."""
 
-    def __init__(self, x: Floats | None = None, bound: float = -math.inf) -> None:
-        super().__init__("The time ran out before HiGHS found a solution. Raise ", Option("time_limit"), ".")
+    def __init__(self, x: Floats | None = None, bound: float = -math.inf, solver: str = "HiGHS") -> None:
+        super().__init__(f"The time ran out before {solver} found a solution. Raise ", Option("time_limit"), ".")
         self.x, self.bound = x, bound
 
 
@@ -67,8 +67,9 @@ class Model:
 
     Costs and rows are scaled here; the caller gives columns sensible units. `tolerance` bounds primal and dual
     infeasibility. `equilibrate=False` turns off HiGHS's own scaling, for a program that is scaled already.
-    A solve raises `OutOfTime` once `time.monotonic()` passes `deadline`. A model cannot be pickled, or shared between
-    threads.
+    A solve raises `OutOfTime` once `time.monotonic()` passes `deadline`, or `stop` is set. With integers, a solution
+    within `gap` of the least cost will do, and `bound` is then what was proven of that. A model cannot be pickled, or
+    shared between threads.
     """
 
     def __init__(
@@ -79,9 +80,12 @@ class Model:
         tolerance: float = 1e-7,
         equilibrate: bool = True,
         deadline: float = math.inf,
+        gap: float = 0.0,
+        stop: Event | None = None,
     ) -> None:
+        self._gap, self._stop, self.bound = gap, stop or Event(), -math.inf
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
-        self._program, self._tolerance, self._deadline = program, tolerance, deadline
+        self._program, self._tolerance, self.deadline = program, tolerance, deadline
         self._has_integers = bool(program.is_integer.any())
         self._columns = np.arange(len(program.cost), dtype=np.int32)
         options = _OPTIONS | {
@@ -111,10 +115,13 @@ class Model:
         self._program = replace(self._program, low=low, high=high)
         _check(self._highs.changeColsBounds(len(self._columns), self._columns, low, high), "the bounds")
 
-    def attempt(self) -> Solution | NoOptimum:
-        """The optimum, or the proven reason why there is none. Anything else raises."""
+    def attempt(self, start: Floats | None = None) -> Solution | NoOptimum:
+        """The optimum, or the proven reason why there is none. Anything else raises.
+
+        Branch and bound begins with `start`, the first columns of a solution, if it can complete that.
+        """
         if self._has_integers:
-            return self._attempt_integers()
+            return self._attempt_integers(start)
         status = self._run()
         if status not in _TRUSTED:
             status = self._run_from_scratch()
@@ -137,12 +144,15 @@ class Model:
             raise SolverError(f"HiGHS found the program {outcome.value}. Check the data for extreme values.")
         return outcome
 
-    def _attempt_integers(self) -> Solution | NoOptimum:
+    def _attempt_integers(self, start: Floats | None) -> Solution | NoOptimum:
         for tolerance in _INTEGER_TOLERANCES:
-            self._set(mip_feasibility_tolerance=tolerance)
+            self._set(mip_feasibility_tolerance=tolerance, mip_abs_gap=self._gap * self._cost_scale)
+            if start is not None:
+                whole = self._columns[: len(start)][self._program.is_integer[: len(start)]]
+                self._highs.setSolution(len(whole), whole, np.round(start[whole]))
             status = self._run()
             if status in (HighsModelStatus.kUnbounded, HighsModelStatus.kUnboundedOrInfeasible):
-                feasible = is_feasible(self._program, self._deadline)
+                feasible = is_feasible(self._program, self.deadline)
                 return NoOptimum.UNBOUNDED if feasible else NoOptimum.INFEASIBLE
             if status == HighsModelStatus.kInfeasible:
                 return NoOptimum.INFEASIBLE
@@ -150,7 +160,8 @@ class Model:
             if status == HighsModelStatus.kTimeLimit:
                 raise OutOfTime(found.x if found else None, bound)
             self._require_optimal(status)
-            if found and found.objective - bound <= _ROUNDING_LOSS * self._size(found.x):
+            if found and found.objective - bound <= self._gap + _ROUNDING_LOSS * self._size(found.x):
+                self.bound = bound
                 return found
             self._highs.clearSolver()
         raise SolverError(
@@ -186,15 +197,17 @@ class Model:
             )
 
     def _run(self) -> HighsModelStatus:
-        if math.isfinite(self._deadline):
-            if (left := self._deadline - time.monotonic()) <= 0:
+        if math.isfinite(self.deadline):
+            if (left := self.deadline - time.monotonic()) <= 0:
                 raise OutOfTime
             # The simplex counts the time of all earlier runs against the limit; branch and bound does not.
             self._set(time_limit=left + (0 if self._has_integers else self._highs.getRunTime()))
         if self._may_be_slow:
-            _run_interruptibly(self._highs)
+            _run_interruptibly(self._highs, self._stop)
         else:
             self._highs.run()
+        if self._stop.is_set():
+            raise OutOfTime
         return self._highs.getModelStatus()
 
     def _run_from_scratch(self) -> HighsModelStatus:
@@ -222,22 +235,31 @@ def is_feasible(program: Program, deadline: float = math.inf) -> bool:
 
 
 def value_range(program: Program, weights: Floats, deadline: float = math.inf) -> tuple[float, float] | None:
-    """The least and greatest value of `weights @ x`, which may be infinite. None if the program is infeasible."""
-    model, ends = Model(program, tolerance=1e-9, deadline=deadline), []
+    """The least and greatest value of `weights @ x`, which may be infinite. None if the program is infeasible.
+
+    With integers, each end has half of the time. If that runs out, it is the bound proven by then.
+    """
+    ends = []
     for sign in (1, -1):
-        model.change_costs(sign * weights)
-        outcome = model.attempt()
+        until = (time.monotonic() + deadline) / 2 if sign > 0 and program.is_integer.any() else deadline
+        try:
+            outcome = Model(replace(program, cost=sign * weights, offset=0.0), tolerance=1e-9, deadline=until).attempt()
+        except OutOfTime as stop:
+            if math.isinf(stop.bound):
+                raise OutOfTime from None
+            ends.append(sign * stop.bound)
+            continue
         if outcome is NoOptimum.INFEASIBLE:
             return None
         ends.append(float(weights @ outcome.x) if isinstance(outcome, Solution) else -sign * math.inf)
     return ends[0], ends[1]
 
 
-def conflicting_rows(program: Program) -> Ints:
+def conflicting_rows(program: Program, deadline: float = math.inf) -> Ints:
     """Rows of an infeasible linear program that cannot all hold within the bounds; none if the search fails."""
     highs = Model(program)._highs
     highs.setOptionValue("iis_strategy", int(highspy.IisStrategy.kIisStrategyIrreducible))
-    highs.setOptionValue("iis_time_limit", _CONFLICT_SECONDS)
+    highs.setOptionValue("iis_time_limit", float(np.clip(deadline - time.monotonic(), 0, _CONFLICT_SECONDS)))
     status, conflict = highs.getIis()
     return np.sort(np.array(conflict.row_index_ if status == HighsStatus.kOk else [], dtype=np.int64))
 
@@ -271,14 +293,14 @@ def from_highs(lp: highspy.HighsLp) -> Program:
     )
 
 
-def _run_interruptibly(highs: highspy.Highs) -> None:
+def _run_interruptibly(highs: highspy.Highs, asked_to_stop: Event) -> None:
     """Run in a second thread, so that this one can take a KeyboardInterrupt and tell HiGHS to stop.
 
     highspy's own handler swallows the exception, and one raised inside a callback corrupts the solver.
     """
     stop = Event()
     for moment in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
-        moment.subscribe(lambda event: event.interrupt(stop.is_set()))
+        moment.subscribe(lambda event: event.interrupt(stop.is_set() or asked_to_stop.is_set()))
     with ThreadPoolExecutor(1) as thread:
         try:
             running = thread.submit(highs.run)

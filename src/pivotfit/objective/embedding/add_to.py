@@ -4,42 +4,58 @@ import math
 import warnings
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.lp.program import Program
-from pivotfit.objective.contributions import Curve, Levels
-from pivotfit.objective.embedding.formulation import curve_block, levels_block
+from pivotfit.objective.contributions import Curve
+from pivotfit.objective.embedding.formulation import Input, blocks
 from pivotfit.objective.embedding.libraries import Library, library_of
-from pivotfit.objective.embedding.polyline import CHORD_TOLERANCE, EVERYWHERE, Span, needs_range, polyline, spread
+from pivotfit.objective.embedding.polyline import (
+    CHORD_TOLERANCE,
+    EVERYWHERE,
+    Polyline,
+    Span,
+    needs_range,
+    on_integers,
+    polyline,
+    spread,
+)
+from pivotfit.objective.embedding.score import Score
+from pivotfit.tables.columns import Column
 from pivotfit.tables.names import folded, listed, match_name, quoted
+
+if TYPE_CHECKING:
+    from pivotfit.objective.result import Objective
 
 _GIVE_RANGE = "Bound it in the model, or give its range in ", Option("ranges"), "."
 
 
-def add_to(
-    contributions: Mapping[str, Curve | Levels],
-    seen: Mapping[str, Span],
-    model: Any,
-    metrics: Mapping[str, Any],
-    ranges: Mapping[str, Span] | None,
-) -> Any:
-    """The expression to maximise. The model is left as it was if any criterion is refused."""
-    library = library_of(model)
+def add_to(objective: "Objective", model: Any, metrics: Mapping[str, Any], ranges: Mapping[str, Span] | None) -> Any:
+    """The expression to maximise. If anything fails, the model is left as it was."""
+    library, score = library_of(model), Score.of(objective)
     given = {folded(metric): expression for metric, expression in metrics.items()}
     spans = {folded(metric): _checked_range(metric, span) for metric, span in (ranges or {}).items()}
-    if missing := [metric for metric in contributions if folded(metric) not in given]:
+    if missing := [metric for metric in score.metrics if folded(metric) not in given]:
         raise InputError(f"The objective needs a variable or expression for: {listed(missing)}. Add it to the dict.")
-    blocks: list[tuple[Program, list[Any]]] = []
-    for metric, part in contributions.items():
-        own = given[folded(metric)]
-        if isinstance(part, Levels):
-            blocks.append(_of_levels(metric, part, own))
-        else:
-            blocks.append(_of_curve(metric, part, own, library, spans.get(folded(metric)), seen.get(metric)))
-    return sum(_add_block(library, block, inputs) for block, inputs in blocks)
+    columns = {name: column for name, column in score.criteria.columns.items() if folded(name) in given}
+    inputs = {key: own for name, each in columns.items() for key, own in _inputs(each, given[folded(name)]).items()}
+    levels = {name: tuple(level for m, level in inputs if m == name) for name, c in columns.items() if c.in_words}
+
+    def line_of(metric: str, curve: Curve, interacts: bool) -> Polyline:
+        span = spans.get(folded(metric), (0.0, 1.0) if columns[metric].kind == "yes_no" else None)
+        return _line(metric, curve, interacts, inputs[metric, ""], library, span, score.criteria.seen.get(metric))
+
+    every = list(blocks(score.plus(score.tie_breaks(columns)), levels, line_of))
+    try:
+        total = sum(_add_block(library, block.program, [inputs[key] for key in block.inputs]) for block in every)
+    except BaseException:
+        library.finish(keep=False)
+        raise
+    library.finish(keep=True)
+    return total
 
 
 def _checked_range(metric: str, span: Any) -> Span:
@@ -48,29 +64,35 @@ def _checked_range(metric: str, span: Any) -> Span:
     return float(span[0]), float(span[1])
 
 
-def _of_levels(metric: str, levels: Levels, variables: Any) -> tuple[Program, list[Any]]:
-    names = list(levels.worth)
-    if not hasattr(variables, "keys") or not all(isinstance(key, str) for key in variables.keys()):  # noqa: SIM118
-        raise InputError(f"{quoted(metric)} has the levels {listed(names)}. Give a dict of a 0/1 variable for each.")
-    by_level = {names[match_name(key, names, f"level of {quoted(metric)}")]: own for key, own in variables.items()}
-    return levels_block(metric, levels, list(by_level)), list(by_level.values())
+def _inputs(column: Column, given: Any) -> dict[Input, Any]:
+    metric, levels = quoted(column.name), column.levels
+    if not column.in_words:
+        if given is None or type(given) in (str, dict, list, tuple):  # PuLP's expressions are dicts of a kind
+            raise InputError(f"{metric} is a number. Give a variable or a linear expression, not {quoted(given)}.")
+        return {(column.name, ""): given}
+    if not hasattr(given, "keys") or not all(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
+        raise InputError(f"{metric} has the levels {listed(levels)}. Give a dict of a 0/1 variable for each.")
+    return {(column.name, levels[match_name(key, levels, f"level of {metric}")]): own for key, own in given.items()}
 
 
-def _of_curve(
-    metric: str, curve: Curve, expression: Any, library: Library, span: Span | None, seen: Span | None
-) -> tuple[Program, list[Any]]:
+def _line(
+    metric: str, curve: Curve, interacts: bool, expression: Any, library: Library, span: Span | None, seen: Span | None
+) -> Polyline:
     if isinstance(expression, Real):
-        span = float(expression), float(expression)
-    elif not needs_range(curve):
-        span = EVERYWHERE
-    line = polyline(metric, curve, span or library.range_of(expression, curve), seen, *_GIVE_RANGE)
+        return polyline(metric, curve, (float(expression), float(expression)), seen, *_GIVE_RANGE)
+    if not (interacts or needs_range(curve) or (library.only_integers and curve.knots)):
+        return polyline(metric, curve, EVERYWHERE, seen)
+    if span is None or library.only_integers:  # there it also checks the expression
+        bounds = library.range_of(expression, curve)
+        span = span or bounds
+    line = polyline(metric, curve, span, seen, *_GIVE_RANGE, interacts=interacts)
     if line.error > (10 * CHORD_TOLERANCE * spread(curve, seen) if seen else 0.0):
         stated = (
             f"The chords of {quoted(metric)} run from {line.points[0]:.6g} to {line.points[-1]:.6g}, and miss its "
             f"score by up to {line.error:.2g}. For closer chords, give a narrower range in "
         )
-        warnings.warn(PivotfitWarning(stated, Option("ranges"), "."), stacklevel=4)
-    return curve_block(line), [expression]
+        warnings.warn(PivotfitWarning(stated, Option("ranges"), "."), stacklevel=6)
+    return on_integers(line, curve) if library.only_integers else line
 
 
 def _add_block(library: Library, block: Program, inputs: list[Any]) -> Any:
@@ -78,11 +100,14 @@ def _add_block(library: Library, block: Program, inputs: list[Any]) -> Any:
     own = range(len(inputs), len(block.cost))
     columns = inputs + [library.variable(float(block.low[j]), float(block.high[j]), block.is_integer[j]) for j in own]
 
-    def total(weights: list[float]) -> Any:
-        return sum(weight * column for weight, column in zip(weights, columns, strict=True) if weight)
+    def plain(value: float) -> float:
+        return int(value) if library.only_integers and value.is_integer() else value
 
-    for row, low, high in zip(block.matrix.toarray(), block.row_low.tolist(), block.row_high.tolist(), strict=True):
-        activity = total(row.tolist())
+    def total(weights: list[float]) -> Any:
+        return sum(plain(weight) * column for weight, column in zip(weights, columns, strict=True) if weight)
+
+    for row, *ends in zip(block.matrix.toarray(), block.row_low.tolist(), block.row_high.tolist(), strict=True):
+        activity, (low, high) = total(row.tolist()), map(plain, ends)
         if not isinstance(activity, Real):
             library.constrain(
                 activity == low if low == high else activity >= low if math.isinf(high) else activity <= high

@@ -1,7 +1,8 @@
 """A metric's curve as straight segments: exact where it is piecewise linear, and by chords where it is smooth."""
 
 import math
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -27,6 +28,8 @@ _REACH = 100
 _WIDEST = 1e8
 # A logarithm falls without end towards 0, so its chords begin at this share of the least value seen.
 _LOG_FLOOR = 1e-4
+# A knot within this share of the usual range from an end of the metric's is that end, but for rounding.
+_SAME_POINT = 1e-8
 
 
 @dataclass(frozen=True)
@@ -49,37 +52,42 @@ def needs_range(curve: Curve) -> bool:
     return is_smooth(curve) or not curve.is_concave
 
 
-def range_in(program: Program, weights: Floats, curve: Curve, constant: float = 0.0) -> Span | None:
+def range_in(
+    program: Program, weights: Floats, curve: Curve, constant: float = 0.0, deadline: float = math.inf
+) -> Span | None:
     """Bounds on the metric `weights @ x + constant`, or None if the program is infeasible.
 
-    The relaxation's are quick and will do, unless they reach a value at which the curve is not defined.
+    The relaxation's are quick and will do, unless they reach a value that has no score and cannot simply be cut off.
     """
-    span = value_range(program.relaxation(), weights)
-    if span and program.is_integer.any():
+    span = value_range(program.relaxation(), weights, deadline)
+    if span and program.is_integer.any() and (curve.functions or curve.smooth.get("log", 0) < 0):
         ends = np.array([end + constant for end in span if math.isfinite(end)])
         if not np.isfinite(curve(ends)).all():
-            span = value_range(program, weights)
+            now = time.monotonic()
+            span = value_range(program, weights, now + (deadline - now) / 4)
     return span and (span[0] + constant, span[1] + constant)
 
 
-def polyline(metric: str, curve: Curve, span: Span, seen: Span | None, *remedy: str | Option) -> Polyline:
+def polyline(
+    metric: str, curve: Curve, span: Span, seen: Span | None, *remedy: str | Option, interacts: bool = False
+) -> Polyline:
     """The curve over `span`. `remedy` says how the caller's user can bound a metric."""
     low, high = _within_domain(metric, curve, span, seen, remedy)
     known = [*curve.knots, *(seen or ())]
     unit = (float(np.ptp(known)) or abs(known[0]) or 1.0) if known else math.inf
-    if not curve.is_concave and not high - low < _WIDEST * unit:
+    if (interacts or not curve.is_concave) and not high - low < _WIDEST * unit:
         lack = "no lower bound" if math.isinf(low) else "no upper bound" if math.isinf(high) else ""
         raise InputError(
-            f"The shape of {quoted(metric)} needs its least and greatest value, and it has "
-            f"{lack or f'a range too wide to solve over, {low:g} to {high:g}'}. ",
+            f"The {'interaction' if interacts else 'shape'} of {quoted(metric)} needs its least and greatest value, "
+            f"and it has {lack or f'a range too wide to solve over, {low:g} to {high:g}'}. ",
             *remedy,
             " Or learn the objective with ",
-            Option("concave_only", True),
+            Option("interactions", ()) if interacts else Option("concave_only", True),
             ".",
         )
-    points = np.unique([x for x in (low, *curve.knots, high) if low <= x <= high and math.isfinite(x)])
+    points = _apart([x for x in (low, *curve.knots, high) if low <= x <= high and math.isfinite(x)], unit)
     if is_smooth(curve) and low < high:
-        points, error = _chords(curve, _first_points(points, low, high, seen), seen)
+        points, error = _chords(curve, _apart(_first_points(points, low, high, seen), unit), seen)
         slopes = np.diff(curve(points)) / np.diff(points)
     else:
         points, error, slopes = points if len(points) else np.zeros(1), 0.0, np.array(curve.slopes)
@@ -89,6 +97,23 @@ def polyline(metric: str, curve: Curve, span: Span, seen: Span | None, *remedy: 
         )
     before, after = (float(slopes[k]) if math.isinf(end) else None for k, end in ((0, low), (-1, high)))
     return Polyline(points, curve(points), unit, before, after, error)
+
+
+def on_integers(line: Polyline, curve: Curve) -> Polyline:
+    """The same for a metric that takes only whole numbers, with whole numbers as its points."""
+    near = np.concatenate([np.floor(line.points), np.ceil(line.points)])
+    points = np.unique(np.clip(near, math.ceil(line.points[0]), math.floor(line.points[-1])))
+    return replace(line, points=points, values=curve(points), unit=1.0)
+
+
+def _apart(values: Floats | list[float], unit: float) -> Floats:
+    """In order, and without those that differ from the next only by rounding error. The ends stay."""
+    points = np.unique(values)
+    if len(points) <= 2:
+        return points
+    least = _SAME_POINT * min(unit, points[-1] - points[0])
+    clear = (np.diff(points)[1:] > least) & (points[1:-1] - points[0] > least)
+    return points[np.array([True, *clear, True])]
 
 
 def spread(curve: Curve, span: Span) -> float:

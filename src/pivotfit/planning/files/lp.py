@@ -10,8 +10,9 @@ from urllib.parse import quote, unquote
 import highspy
 
 from pivotfit.errors import InputError, PivotfitWarning
-from pivotfit.planning.program import SEMI_CONTINUOUS, NamedProgram
-from pivotfit.solvers.highs import SMALLEST_ENTRY, from_highs
+from pivotfit.planning.models import from_highspy
+from pivotfit.planning.program import NamedProgram
+from pivotfit.solvers.highs import SMALLEST_ENTRY
 from pivotfit.tables.names import printable, quoted
 
 # What HiGHS cannot take in a name is percent-encoded: an index in brackets, as in ship[a,-1], and all beyond ASCII.
@@ -47,22 +48,13 @@ _LP_SOLVE = re.compile(r"\A\s*(/[*/]|m(ax|in)\w*\s*:)", re.IGNORECASE)
 
 def read_lp(text: str, source: str) -> NamedProgram:
     _refuse_other_kinds(text, source)
-    highs = _parsed(_amended(text), source)
-    lp = highs.getLp()
-    columns, rows = (tuple(map(_decoded, names)) for names in (lp.col_names_, lp.row_names_))
-    if highs.getModel().hessian_.dim_:
-        raise InputError(f"{source} has a quadratic objective. Only linear and integer programs can be read.")
-    for column, kind in zip(columns, lp.integrality_, strict=False):
-        if kind not in (highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger):
-            raise InputError(f"{source}: {quoted(column)} is semi-continuous. {SEMI_CONTINUOUS}")
-    for column in filter(_KEYWORDS.fullmatch, columns):
+    named = from_highspy(_parsed(_amended(text), source), source, _decoded)
+    for column in filter(_KEYWORDS.fullmatch, named.columns):
         if re.search(rf"^\s*{re.escape(column)}(?!\S)", text, re.MULTILINE):
             raise InputError(f"{source}: the column {quoted(column)} reads as a heading. Rename it, or write MPS.")
-    program = from_highs(lp)
     if constant := _GLPK_CONSTANT.search(text):
-        program = replace(program, offset=program.offset + float(constant[1]))
-    rows = rows or tuple(f"r{i}" for i in range(lp.num_row_))
-    return NamedProgram(source, program, columns, rows, "max" if lp.sense_ == highspy.ObjSense.kMaximize else "min")
+        return replace(named, program=replace(named.program, offset=named.program.offset + float(constant[1])))
+    return named
 
 
 def _refuse_other_kinds(text: str, source: str) -> None:

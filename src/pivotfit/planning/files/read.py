@@ -14,18 +14,25 @@ import numpy as np
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.planning.files.lp import read_lp
 from pivotfit.planning.files.mps import read_mps
+from pivotfit.planning.models import from_model
 from pivotfit.planning.program import TRY_LATIN_1, NamedProgram, from_arrays
 from pivotfit.tables.names import expanded, quoted
 
-ProgramLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+ProgramLike: TypeAlias = Any  # a path, SciPy's arrays, or the model of a library that need not be installed
 
 _READERS = {".mps": read_mps, ".lp": read_lp}
 
 
 def read_program(program: ProgramLike, encoding: str = "utf-8") -> NamedProgram:
-    """An MPS file, an LP file in CPLEX's format, or the arguments of `scipy.optimize.linprog`."""
+    """An MPS file, an LP file in CPLEX's format, a library's model, or the arguments of `scipy.optimize.linprog`."""
     if isinstance(program, Mapping):
         return from_arrays(program)
+    if not isinstance(program, str | os.PathLike):
+        if model := from_model(program):
+            return model
+        raise InputError(
+            f"Expected an LP or MPS file, or a highspy, Pyomo or PuLP model, not {type(program).__name__}."
+        )
     path = Path(program)
     reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
     if reader is None:
