@@ -14,7 +14,7 @@ from .estimators.quantile_regressors import QuantileRegressors as QuantileRegres
 from .estimators.regressor import LPRegressor as LPRegressor
 from .estimators.sensitivity import Map as Map, Path as Path
 from .estimators.subset_regressor import SubsetRegressor as SubsetRegressor
-from .export import export_onnx as export_onnx
+from .export import export_c as export_c, export_onnx as export_onnx
 from .loading import load as load, save as save
 from .objective.camps.learn import learn_camps as learn_camps
 from .objective.camps.result import Camps as Camps
@@ -30,6 +30,7 @@ from .planning.decisions import learn_from_decisions as learn_from_decisions
 from .planning.metrics import Plan as Plan
 from .planning.optimize import optimize as optimize
 from .planning.sensitivity import Certainty as Certainty
+from .predicting import Predictions as Predictions, explain as explain, predict as predict
 from .reports.report import Report as Report, report as report
 from .spreading import cluster as cluster
 from .survey.running import Survey as Survey, ask as ask

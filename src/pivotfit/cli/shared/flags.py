@@ -16,10 +16,12 @@ _FLAGS = {
     "class_weight": "--balanced",
     "Cs": "--C",
     "cv": "--folds",
+    "experts": "--expert",
     "fit_intercept": "--intercept",
     "gammas": "--gamma",
     "n": "--camps",
     "n_jobs": "--jobs",
+    "new_links": "--new-link",
     "random_state": "--seed",
     "roles": "--role",
 }
