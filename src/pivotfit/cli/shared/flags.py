@@ -13,15 +13,18 @@ from pivotfit.errors import Option
 _FLAGS = {
     "C=inf": "--hard-margin",
     "class_weight='balanced'": "--balanced",
+    "class_weight='auto'": "--balance-rare",
     "class_weight": "--balanced",
     "Cs": "--C",
     "cv": "--folds",
     "experts": "--expert",
     "fit_intercept": "--intercept",
     "gammas": "--gamma",
+    "groups": "--group",
     "n": "--camps",
     "n_jobs": "--jobs",
     "new_links": "--new-link",
+    "pos_label": "--positive",
     "random_state": "--seed",
     "roles": "--role",
 }
