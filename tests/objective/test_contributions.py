@@ -56,7 +56,7 @@ def test_a_file_keeps_the_resampled_weights_only_once_they_are_computed(tmp_path
     objective, path = BENT_DOWN.learn(minimize="m1", method="logit"), tmp_path / "model.json"
     objective.save(path)
     assert resampled_scorecards(pf.load(path)) == []
-    with pytest.raises(pf.InputError, match="no resampled weights"):
+    with pytest.raises(pf.InputError, match="no draws"):
         pf.load(path).prices("m0")
     computed = [card.contributions() for card in resampled_scorecards(objective)]
     objective.save(path)

@@ -95,8 +95,9 @@ def test_a_saved_model_is_the_same_and_holds_no_answers(method, tmp_path):
         assert getattr(loaded, name) == getattr(objective, name)
     assert np.array_equal(loaded.score(panel.items), objective.score(panel.items))
     assert loaded.intervals(0.8) == intervals
+    assert np.array([*loaded.intervals(0.9).values()]) == pytest.approx(np.array([*objective.intervals(0.9).values()]))
     assert '"s1"' not in path.read_text()
-    for needs_answers in (loaded.intervals, loaded.trust, lambda: loaded.conflicts):
+    for needs_answers in (loaded.trust, lambda: loaded.conflicts):
         with pytest.raises(pf.InputError, match="Refit"):
             needs_answers()
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pivotfit.arrays import Floats
-from pivotfit.objective.terms import Term
+from pivotfit.objective.terms import Term, Terms
 from pivotfit.objective.transforms import Transform
 
 # Slopes that differ by less than this share of the steepest are equal but for rounding.
@@ -57,20 +57,50 @@ class Levels:
 Contribution: TypeAlias = Curve | Levels
 
 
-def contribution(terms: Sequence[tuple[Term, Floats]]) -> Contribution:
+@dataclass(frozen=True)
+class Conditional:
+    """An interaction: the score gains `part` of `metric` if the item's level of `where` is one of `levels`.
+
+    `where` is in words or a yes/no. A `part` that is a curve is a straight line.
+    """
+
+    metric: str
+    where: str
+    levels: tuple[str, ...]
+    part: Contribution
+
+
+def contributions(terms: Terms, weights: Floats) -> dict[str, Contribution]:
+    """Of each metric that has weight, apart from its interactions."""
+    by_metric: dict[str, list[tuple[Term, Floats]]] = {}
+    for term, own in terms.paired(weights):
+        if own.any() and not term.when:
+            by_metric.setdefault(term.metric, []).append((term, own))
+    return {metric: _contribution(own) for metric, own in by_metric.items()}
+
+
+def conditional_contributions(terms: Terms, weights: Floats) -> dict[str, Conditional]:
+    return {
+        term.name: Conditional(term.metric, term.when.column.name, term.when.levels, _contribution([(term, own)]))
+        for term, own in terms.paired(weights)
+        if term.when
+    }
+
+
+def _contribution(terms: Sequence[tuple[Term, Floats]]) -> Contribution:
     """The sum of one criterion's terms, each given with its weights."""
     first, weights = terms[0]
     if levels := first.transform.levels:
         worth = (first.worth(weights) + 0.0).tolist()
-        return Levels(dict(zip(levels, worth, strict=True)), first.transform.name == "ordered")
-    sign = -1.0 if first.is_cost else 1.0
-    straight = [(term.transform, sign * own) for term, own in terms if term.transform.is_straight]
-    curved = [(term.transform, sign * float(own[0])) for term, own in terms if not term.transform.is_straight]
+        return Levels(dict(zip(levels, worth, strict=True)), first.is_signed)
+    signed = [(term.transform, term.coefficients(own)) for term, own in terms]
+    straight = [(shape, own) for shape, own in signed if shape.is_straight]
+    curved = [(shape, float(own[0])) for shape, own in signed if not shape.is_straight]
     knots = sorted({knot for shape, own in straight for knot, bend in zip(shape.knots, own[1:], strict=True) if bend})
     starts = np.array([-np.inf, *knots])
     slopes = sum((shape.slopes_after(starts) @ own for shape, own in straight), np.zeros(len(starts)))
     anchor = np.array(knots[:1] or [0.0])  # a point on the first piece
-    at_anchor = sum(float(shape.columns(anchor)[0] @ own) for shape, own in straight)
+    at_anchor = sum(float(term.columns(anchor)[0] @ own) for term, own in terms if term.transform.is_straight)
     return Curve(
         knots=tuple(knots),
         slopes=tuple(slopes.tolist()),

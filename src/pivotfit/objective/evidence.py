@@ -72,6 +72,32 @@ class Evidence:
         """(N, T) the winner's terms minus the loser's; left minus right where the two are similar."""
         return self.diff * np.where(self.grade < 0, -1.0, 1.0)[:, None]
 
+    def sample(self, most: int) -> Ints:
+        """The rows of at most so many questions, taken evenly from their `order`."""
+        step = -(-(len(self.starts) - 1) // most)
+        return np.arange(len(self)) if step <= 1 else self.rows_of(self.order[::step])
+
+    @cached_property
+    def order(self) -> Ints:
+        """The questions by expert, and then in an order that does not depend on rows, columns, sides or units."""
+        first = self.starts[:-1]
+        key, grade = self.keys, self.grade[first]
+        return np.lexsort((np.sign(key) * grade, np.abs(key).round(9), np.abs(grade), self.expert[first]))
+
+    @cached_property
+    def keys(self) -> Floats:
+        """A number for each question that tells its options from others'. Its sign is their side."""
+        live = self._spread > 0
+        mixture = np.zeros(len(live))
+        mixture[live] = np.sqrt(1 + np.pi * np.argsort(self.column_order)[live]) / self._spread[live]
+        return np.add.reduceat(self.diff @ mixture, self.starts[:-1])
+
+    @cached_property
+    def column_order(self) -> Ints:
+        """The columns by how well each follows the grades, which their names, places and units do not change."""
+        lead = self.grade.astype(np.float64) @ self.diff / np.where(self._spread > 0, self._spread, 1.0)
+        return np.lexsort(((lead / max(len(self), 1)).round(9), self._spread == 0))
+
     def spread(self) -> Floats:
         """(T,) the standard deviation of each term's differences, about 0 since sides are arbitrary."""
         return self._spread.copy()

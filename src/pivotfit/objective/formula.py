@@ -6,28 +6,50 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from pivotfit.arrays import Floats
-from pivotfit.objective.terms import Term, Terms
+from pivotfit.objective.terms import Condition, Term, Terms
 
 _FUNCTIONS = ("sqrt", "log", "min", "max")
 
 
 def formula(terms: Terms, weights: Floats) -> str:
     """Such as `0.7*quality - 0.3*lateness**2`. Higher is better."""
-    variable = variables(terms.metrics, [term.transform.name for term in terms.terms if term.transform.function])
-    parts = [
-        f"{'-' if term.is_cost else '+'} {product}"
-        for term, own in terms.paired(weights)
-        for product in _products(term, own, variable[term.metric])
-    ]
-    return re.sub(r"^- ", "-", " ".join(parts).removeprefix("+ "))
+    functions = [term.transform.name for term in terms.terms if term.transform.function]
+    variable = variables([column.name for column in terms.columns], functions)
+    parts = []
+    for term, own in terms.paired(weights):
+        products = _products(term, own, variable[term.metric])
+        factor = f"*{_condition(term.when, variable[term.when.column.name])}" if term.when else ""
+        parts += [product + factor for product in products]
+    return _sum(parts)
 
 
 def _products(term: Term, weights: Floats, x: str) -> list[str]:
-    """A criterion in words is one bracket, such as `(0.2*(safety == 'medium') + 0.3*(safety == 'high'))`."""
-    if not term.transform.levels:
-        return [f"{w:.6g}*{written}" for w, written in zip(weights, term.transform.written(x), strict=True) if w > 0]
-    levels = zip(term.transform.levels, abs(term.worth(weights)), strict=True)
-    return [f"({' + '.join(f'{worth:.6g}*({x} == {level!r})' for level, worth in levels if worth > 0)})"]
+    """Each starts with its sign. Words make one bracket: `+ (0.2*(safety == 'medium') + 0.3*(safety == 'high'))`."""
+    if term.transform.levels:
+        worth = term.worth(weights)
+        sign = -1 if worth.max() <= 0 else 1
+        levels = zip(term.transform.levels, sign * worth, strict=True)
+        inner = _sum([f"{_signed(own)}*({x} == {level!r})" for level, own in levels if own])
+        return [f"{'+' if sign > 0 else '-'} ({inner})"] if inner else []
+    x = f"({x} {_signed(-term.origin, 12)})" if term.origin else x
+    columns = zip(term.coefficients(weights), term.transform.written(x), strict=True)
+    return [f"{_signed(coefficient)}*{written}" for coefficient, written in columns if coefficient]
+
+
+def _condition(when: Condition, x: str) -> str:
+    """A yes/no is a 0/1 variable."""
+    if not when.column.in_words:
+        return x if when.by_level[1] else f"(1 - {x})"
+    tests = [f"({x} == {level!r})" for level in when.levels]
+    return tests[0] if len(tests) == 1 else f"({' + '.join(tests)})"
+
+
+def _signed(number: float, digits: int = 6) -> str:
+    return f"{'-' if number < 0 else '+'} {abs(number):.{digits}g}"
+
+
+def _sum(parts: list[str]) -> str:
+    return re.sub(r"^- ", "-", " ".join(parts).removeprefix("+ "))
 
 
 def variables(metrics: Sequence[str], reserved: Iterable[str] = ()) -> dict[str, str]:

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag
 
+from pivotfit import checks
 from pivotfit.arrays import Bools, Floats
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.fit import Fit, interval_errors
@@ -16,12 +17,10 @@ from pivotfit.objective.lp.fit import fit_lp
 from pivotfit.objective.lp.formulation import Boundaries, Normalization, NoWeights, Settings
 from pivotfit.objective.lp.infeasibility import require_weights
 from pivotfit.objective.lp.selection import Budget, constant_sum_limits, search, select
-from pivotfit.objective.options import Demand
+from pivotfit.objective.options import Demand, FitOptions, Method, limits_by_metric, share_demands
 from pivotfit.objective.terms import Terms
 from pivotfit.objective.transforms import Transform
 from pivotfit.solvers.branch_and_bound import Relaxed
-
-Method: TypeAlias = Literal["lp", "likelihood", "logit"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,23 @@ class Learner:
     demands: tuple[Demand, ...]
     budget: Budget
 
+    @classmethod
+    def of(cls, candidates: Terms, method: Method, options: FitOptions) -> Self:
+        """An interaction is a term of its own, whose influence counts towards any demand on its metric."""
+        metrics = [column.name for column in candidates.columns]
+        owner = [metrics.index(candidates.column(criterion).name) for criterion in candidates.metrics]
+        demands = share_demands(options.min_share, options.max_share, options.share_order or (), metrics)
+        budget = Budget(
+            term_of=candidates.term_of,
+            metric_of_term=candidates.metric_of_term,
+            per_metric=limits_by_metric(options.max_terms_per_metric, metrics) + (1,) * len(candidates.interactions),
+            total=None if options.max_terms in (None, "auto") else checks.whole("max_terms", options.max_terms, 1),
+            cost=checks.number("term_cost", options.term_cost),
+            seconds=checks.seconds("time_limit", options.time_limit),
+        )
+        demands = tuple(replace(demand, row=demand.row[owner]) for demand in demands)
+        return cls(candidates.without_functions(), method, options.normalization, options.boundaries, demands, budget)
+
     @property
     def settings(self) -> Settings:
         rows = np.array([demand.row[self.candidates.metric_of] for demand in self.demands]) if self.demands else None
@@ -54,11 +70,13 @@ class Learner:
         return replace(self, budget=replace(self.budget, total=total, seconds=seconds))
 
     def weights(self, evidence: Evidence) -> Floats:
-        return self.learn(evidence).fit.weights
+        """In the units of the logit, if that is the method."""
+        fit = self.learn(evidence).fit
+        return fit.weights / fit.noise
 
     def learn(self, evidence: Evidence) -> Learned:
         """The criteria's weights sum to 1. Raises `InputError` if there are none."""
-        if not any(term.transform.levels for term in self.candidates.terms):
+        if not any(term.transform.levels or term.either_sign for term in self.candidates.terms):
             return self._learn(evidence)
         if self.demands or self.normalization == "sum":
             return self._learn_with_levels_held(evidence)
@@ -112,9 +130,9 @@ class Learner:
         blocks, terms = [], []
         for (term, own), (_, other) in zip(self.candidates.paired(free), self.candidates.paired(guess), strict=True):
             shape = own if own.any() else other
-            is_held = bool(term.transform.levels)
-            blocks.append(shape[:, None] / (np.ptp(term.worth(shape)) or 1.0) if is_held else np.eye(len(own)))
-            terms.append(replace(term, transform=Transform("linear")) if is_held else term)
+            is_held = bool(term.transform.levels) or term.either_sign
+            blocks.append(shape[:, None] / (term.size(shape) or 1.0) if is_held else np.eye(len(own)))
+            terms.append(replace(term, transform=Transform("linear"), either_sign=False) if is_held else term)
         basis, merged = block_diag(*blocks), replace(self.candidates, terms=tuple(terms))
         learner = replace(self, candidates=merged, budget=replace(self.budget, term_of=merged.term_of))
         learned = learner._learn(replace(evidence, diff=evidence.diff @ basis))
@@ -136,7 +154,10 @@ def _from_worst_level(terms: Terms, weights: Floats, evidence: Evidence) -> Floa
     """The same differences, with each category's worst level at 0. A level that was never compared gets 0 too."""
     weights, spreads = weights.copy(), evidence.spread()
     for (term, own), (_, spread) in zip(terms.paired(weights), terms.paired(spreads), strict=True):
-        if term.transform.levels and term.transform.name == "category" and spread.any():
+        if term.either_sign:
+            net = term.coefficients(own)
+            own[:] = np.maximum(np.r_[net, -net], 0.0)
+        elif not term.is_signed and spread.any():
             own[:] = np.where(spread > 0, own - own[spread > 0].min(), 0.0)
     return weights
 
@@ -145,6 +166,6 @@ def _guess(terms: Terms, evidence: Evidence) -> Floats:
     """For a criterion that a free fit leaves out: equal steps, or each level of a category by how often it wins."""
     weights = np.sign(evidence.grade) @ evidence.diff / np.maximum(np.abs(evidence.diff).sum(axis=0), 1.0)
     for term, own in terms.paired(weights):
-        if term.transform.name == "ordered":
+        if term.transform.levels and term.is_signed:
             own[:] = 1.0
     return np.asarray(weights)

@@ -7,17 +7,21 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from pivotfit.arrays import Bools, Floats
+from pivotfit.objective.diagnostics.ranks import TIED
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.likelihood.logit import logit_mode
 from pivotfit.objective.lp.constant_sums import ConstantSums
 from pivotfit.objective.lp.fit import many_ties
 from pivotfit.objective.lp.formulation import NEGLIGIBLE, BoundaryLayout
-from pivotfit.objective.study import TIED, Study
-from pivotfit.objective.terms import Terms
+from pivotfit.objective.study import Study
+from pivotfit.objective.terms import Ranges, Terms
+from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.names import listed, quoted
 
-# A metric points the wrong way if its mean lead lies this many standard errors below 0.
-_SURE = 3.0
+# Random pairs often miss the most extreme items, so those may lie this share of the seen range beyond it.
+_MARGIN = 0.1
+
+_MOST_NAMED = 10
 
 # A step under this share of its criterion's whole rise is flat.
 _FLAT = 0.02
@@ -36,16 +40,17 @@ _MANY_ITEMS, _FEWEST_TIED = 1 / 3, 4
 _TIE_SAMPLE = 20_000  # so many scores are enough to find a large tie
 
 
-def notes(study: Study, gap: float) -> tuple[str, ...]:
-    candidates, evidence = study.task.candidates, study.task.evidence
+def notes(study: Study) -> tuple[str, ...]:
+    candidates, evidence, gap = study.candidates, study.evidence, study.learned.gap
     spread = evidence.spread()
     sums = ConstantSums.find(evidence.diff, spread)
     groups = [names for group in (sums.groups() if sums else []) if len(names := candidates.named(group)) > 1]
-    explained = {*study.terms.named(study.fit.weights > 0), *(metric for group in groups for metric in group)}
-    wrong_way = [metric for metric in _against(candidates, evidence, spread) if metric not in explained]
+    explained = {*candidates.named(study.weights > 0), *(metric for group in groups for metric in group)}
+    wrong_way = [metric for metric in study.contradicted if metric not in explained]
     found = [
         *_priorities(study),
         *_scale_turned_round(study),
+        *_costs_found(study),
         *_never_differ(candidates, spread),
         *_levels_never_compared(study),
         *_wrong_way(candidates, wrong_way),
@@ -62,6 +67,31 @@ def notes(study: Study, gap: float) -> tuple[str, ...]:
     return tuple(found)
 
 
+def _costs_found(study: Study) -> Iterator[str]:
+    if found := list(study.costs_found):
+        directed = {term.metric for term in study.candidates.terms if term.is_signed}
+        every_one = directed <= {*found, *study.contradicted} and study.comparisons.question is None
+        check = " If that is not so, check which side the grades favour." if every_one else ""
+        how = "it is fitted as a cost" if len(found) == 1 else "they are fitted as costs"
+        yield f"The answers clearly prefer less of {_names(found)}, so {how}.{check}"
+
+
+def outside_the_ranges(table: Dataset, seen: Ranges, spans: Ranges) -> str | None:
+    """Of the numbers in `table` that go beyond those that were compared, `seen`, among items that had these `spans`."""
+    found = []
+    for metric, x in zip(table.names, table.values.T, strict=True):
+        if metric in seen:
+            (low, high), (least, most) = seen[metric], spans[metric]
+            margin = _MARGIN * (high - low)
+            if len(rows := np.flatnonzero((x < max(low - margin, least)) | (x > min(high + margin, most)))):
+                more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+                where = f"{x[rows[0]]:.8g} in row {table.rows[rows[0]]}{more}"
+                found.append(f"{quoted(metric)} (they saw {low:.8g} to {high:.8g}; {where})")
+    problem = f"{table.source} has values outside the range that the experts saw, so those scores are less sure"
+    others = f", and {len(found) - _MOST_NAMED:,} more metrics" if len(found) > _MOST_NAMED else ""
+    return f"{problem}: {', '.join(found[:_MOST_NAMED])}{others}." if found else None
+
+
 def _priorities(study: Study) -> Iterator[str]:
     if priorities := study.comparisons.priorities:
         shares = listed((f"{quoted(name)} {share:.1%}" for name, share in priorities.items()), len(priorities))
@@ -74,7 +104,7 @@ def _priorities(study: Study) -> Iterator[str]:
 def _scale_turned_round(study: Study) -> Iterator[str]:
     if study.comparisons.ends is None:
         return
-    (right, left), evidence = study.comparisons.ends, study.task.evidence
+    (right, left), evidence = study.comparisons.ends, study.evidence
     as_read, turned = (logit_mode(replace(evidence, grade=sign * evidence.grade), None)[1] for sign in (1, -1))
     if turned <= as_read * (1 + _AS_LIKELY):
         how = "just as well" if turned >= as_read * (1 - _AS_LIKELY) else "better"
@@ -86,14 +116,14 @@ def _scale_turned_round(study: Study) -> Iterator[str]:
 
 def _never_differ(candidates: Terms, spread: Floats) -> Iterator[str]:
     differing = set(candidates.named(spread > 0))
-    if same := [metric for metric in candidates.metrics if metric not in differing]:
+    if same := [metric for metric in candidates.named(spread == 0) if metric not in differing]:
         yield f"No compared items differ in {_names(same)}, so the weight there is 0."
 
 
 def _levels_never_compared(study: Study) -> Iterator[str]:
     left, right = study.comparisons.left, study.comparisons.right
-    for term, weights in study.terms.paired(study.fit.weights):
-        if term.transform.levels and weights.any():
+    for term, weights in study.candidates.paired(study.weights):
+        if term.transform.levels and weights.any() and not term.when:
             levels = np.array(term.transform.levels, dtype=object)
             place = study.items.values[:, study.items.metrics.index(term.metric)].astype(np.int64)
             compared = np.zeros((len(levels), len(levels)), dtype=bool)
@@ -117,10 +147,10 @@ def _levels_never_compared(study: Study) -> Iterator[str]:
 
 def _levels_out_of_order(study: Study, wrong_way: list[str]) -> Iterator[str]:
     """A step cannot fall, so a wrong order shows as a flat step. The logit tells whether the answers want it to."""
-    evidence, terms = study.evidence, study.terms
-    for j, (term, steps) in enumerate(terms.paired(study.fit.weights)):
+    evidence, terms = study.evidence.with_terms(study.chosen), study.candidates.take(study.learned.terms)
+    for j, (term, steps) in enumerate(terms.paired(study.weights[study.chosen])):
         flat = np.flatnonzero(steps <= _FLAT * steps.sum())
-        if term.transform.name != "ordered" or not term.transform.levels or term.metric in wrong_way or not len(flat):
+        if term.when or not (term.transform.levels and term.is_signed and len(flat)) or term.metric in wrong_way:
             continue
         falls = -evidence.diff[:, terms.term_of == j][:, flat]
         freed, loss = logit_mode(replace(evidence, diff=np.hstack([evidence.diff, falls])), None)
@@ -133,20 +163,11 @@ def _levels_out_of_order(study: Study, wrong_way: list[str]) -> Iterator[str]:
             )
 
 
-def _against(candidates: Terms, evidence: Evidence, spread: Floats) -> list[str]:
-    """The metrics in all of whose columns the losers surely lead."""
-    signs = np.sign(evidence.grade).astype(np.float64)
-    against = signs @ evidence.diff < -_SURE * spread * np.sqrt(np.count_nonzero(signs))
-    others = set(candidates.named(~against))
-    return [metric for metric in candidates.metrics if metric not in others]
-
-
 def _wrong_way(candidates: Terms, metrics: list[str]) -> Iterator[str]:
-    costs = {term.metric for term in candidates.terms if term.is_cost}
     for is_cost, amount, remedy in (False, "less", "minimize it"), (True, "more", "do not minimize it"):
-        if wrong := [metric for metric in metrics if (metric in costs) == is_cost]:
+        if wrong := [metric for metric in metrics if (metric in candidates.costs) == is_cost]:
             yield (
-                f"Winners tend to have {amount} of {_names(wrong)}, so the weight there is 0. "
+                f"Other things being equal, winners have {amount} of {_names(wrong)}, so the weight there is 0. "
                 f"If {amount} is better, {remedy}."
             )
 
@@ -160,22 +181,22 @@ def _constant_sum(group: list[str]) -> str:
 
 def _veto(study: Study) -> Iterator[str]:
     """Of the terms that took all the weight of a collapsed fit, and are idle in the answers that it tied."""
-    collapse, evidence, terms = study.fit.collapse, study.evidence, study.terms
+    collapse, evidence, terms = study.fit.collapse, study.evidence, study.candidates
     if collapse is None:
         return
-    vetoes, unbounded = {}, (collapse.unbounded > 0) & (study.fit.weights > 0)
+    vetoes, unbounded = {}, (collapse.unbounded > 0) & (study.weights > 0)
     for j, term in enumerate(terms.terms):
         own = terms.term_of == j
         part = evidence.diff[:, own] @ collapse.weights[own]
         enters = np.abs(part) > NEGLIGIBLE * np.abs(part).max()
-        if not enters.any() or enters[collapse.tied].any() or not study.fit.weights[own].any():
+        if not enters.any() or enters[collapse.tied].any() or not study.weights[own].any():
             continue
         is_curve = term.transform.name != "linear" and not term.transform.levels and np.ptp(np.abs(part[enters])) > 0
         if not is_curve and _settles(part, enters, evidence):
-            vetoes[term.metric] = unbounded[own].any()
+            vetoes[term.name] = unbounded[own].any()
         elif unbounded[own].any():
             yield (
-                f"The answers set no limit on how much {quoted(term.metric)} counts at its extreme, "
+                f"The answers set no limit on how much {quoted(term.name)} counts at its extreme, "
                 "so its weight there may be too low."
             )
     if vetoes:
@@ -194,8 +215,8 @@ def _settles(part: Floats, enters: Bools, evidence: Evidence) -> bool:
 
 
 def _ties(study: Study) -> Iterator[str]:
-    is_sum = study.settings.normalization == "sum" and study.task.method == "lp"
-    if is_sum and many_ties(study.evidence, study.fit.weights) is not None:
+    is_sum = study.options.normalization == "sum" and study.method == "lp"
+    if is_sum and many_ties(study.evidence, study.weights) is not None:
         yield (
             'The fit ties a quarter or more of the decisive answers, since the normalization "sum" rewards small '
             'differences. Try "gap".'
@@ -205,7 +226,7 @@ def _ties(study: Study) -> Iterator[str]:
             f"The objective gives the same score to {tied:,} of the {len(study.scores):,} items, although they differ. "
             "To tell them apart it needs more answers among them, or more terms."
         )
-    elif many_ties(study.task.evidence, study.all_weights) is not None:
+    elif many_ties(study.evidence, study.weights) is not None:
         yield (
             "The objective ties a quarter or more of the pairs in which an expert saw a difference. "
             "To tell them apart it needs more answers, or more terms."

@@ -1,10 +1,12 @@
 """The terms of an objective, the paper's (24). A term is a transform of a metric, and has one column or several.
 
-A criterion in words is one term. Where a method takes `weights` of shape (..., T), it takes one vector or a stack.
+A criterion is a metric, or an interaction: a term that counts only at some levels of another metric.
+Where a method takes `weights` of shape (..., T), it takes one vector or a stack.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -14,7 +16,7 @@ from pivotfit.errors import InputError, Option
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.transforms import Transform
 from pivotfit.tables.columns import Column
-from pivotfit.tables.dataset import Dataset, negate_costs
+from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.names import quoted
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
@@ -22,31 +24,109 @@ Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 # Two transforms whose correlation is this close to 1 are the same on these items, as x and x² are on a flag.
 _SAME = 1e-12
 
-# A curve that is not straight is listed at so many values, evenly spaced.
-_LISTED_VALUES = 5
+_ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """An item is at one of these `levels` of a column in words, or of a yes/no."""
+
+    column: Column
+    levels: tuple[str, ...]
+
+    def __str__(self) -> str:
+        others = [level for level in self.column.levels if level not in self.levels]
+        if len(others) == 1 and len(self.levels) > 2:
+            return f"{self.column.name} is not {others[0]}"
+        return f"{self.column.name} is {' or '.join(self.levels)}"
+
+    @cached_property
+    def by_level(self) -> Bools:
+        return np.array([level in self.levels for level in self.column.levels])
+
+    def holds(self, table: Dataset, rows: Ints | slice = _ALL) -> Bools:
+        return self.by_level[table.values[rows, table.names.index(self.column.name)].astype(np.int64)]
 
 
 @dataclass(frozen=True)
 class Term:
+    """An interaction counts only `when` its condition holds, and is 0 at the metric's value `origin`.
+
+    Weights are never negative, so a term of `either_sign` has each column twice, the second time negated.
+    """
+
     metric: str
     transform: Transform
     is_cost: bool
+    when: Condition | None = None
+    origin: float = 0.0
+    either_sign: bool = False
+
+    @property
+    def name(self) -> str:
+        """Of its criterion."""
+        return self.metric if self.when is None else f"{self.metric} where {self.when}"
+
+    @property
+    def width(self) -> int:
+        return self.transform.width * (1 + self.either_sign)
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether it has a direction, so that each weight means something by itself."""
+        return not (self.either_sign or (self.transform.levels and self.transform.name == "category"))
 
     def columns(self, x: Floats) -> Floats:
-        """(n, width) the transform of the raw values, and then the sign of a cost."""
+        """(n, width) the transform of the raw values, and then the sign of a cost, where any condition holds."""
         columns = self.transform.columns(x)
+        if self.when:
+            columns = columns - self.transform.columns(np.array([self.origin]))
+        if self.either_sign:
+            return np.hstack([columns, -columns])
         return -columns if self.is_cost else columns
+
+    def coefficients(self, weights: Floats) -> Floats:
+        """(..., transform.width) of the transform's own columns, with their signs."""
+        if self.either_sign:
+            return weights[..., : self.transform.width] - weights[..., self.transform.width :]
+        return -weights if self.is_cost else weights
 
     def worth(self, weights: Floats) -> Floats:
         """(..., levels) what each level of a criterion in words adds to the score, from its own weights."""
         return weights @ self.columns(np.arange(len(self.transform.levels), dtype=np.float64)).T
 
+    def size(self, weights: Floats) -> Floats:
+        """(...) its weight: a shape's steepest slope, or the best level less the worst."""
+        if self.transform.levels:
+            return np.asarray(np.ptp(self.worth(weights), axis=-1))
+        return np.asarray(np.abs(self.coefficients(weights)).sum(axis=-1))
+
+    def values(self, table: Dataset, rows: Ints | slice = _ALL) -> Floats:
+        """(rows, width) from a table that has its columns. A value outside the transform's domain is refused."""
+        x = table.values[rows, table.names.index(self.metric)]
+        columns = self.columns(x)
+        if not np.isfinite(columns).all():
+            row = int(np.isfinite(columns).all(axis=1).argmin())
+            raise InputError(
+                f"{table.source}, row {table.rows[rows][row]}, column {quoted(self.metric)}: the transform "
+                f"{quoted(self.transform.name)} takes only {self.transform.domain}, not {x[row]:g}. "
+                "Correct the value, or fit this metric without that transform."
+            )
+        return columns * self.when.holds(table, rows)[:, None] if self.when else columns
+
+    def scores(self, table: Dataset, weights: Floats) -> Floats:
+        """(..., n) `weights @ values(table).T`. Levels are looked up, so memory does not grow with their number."""
+        if not self.transform.levels:
+            return weights @ self.values(table).T
+        worth = self.worth(weights)[..., table.values[:, table.names.index(self.metric)].astype(np.int64)]
+        return worth * self.when.holds(table) if self.when else worth
+
 
 @dataclass(frozen=True)
 class Terms:
-    """Some terms on some of the criteria `columns`. Their T columns stand side by side, in the terms' order.
+    """Some terms on the metrics `columns`. Their T columns stand side by side, in the terms' order.
 
-    `spans` has each number's least and greatest value among the items. A file of version 1 has none.
+    `spans` has each number's least and greatest value among the items.
     """
 
     columns: tuple[Column, ...]
@@ -76,30 +156,58 @@ class Terms:
             terms += own or [Term(column.name, Transform("linear"), is_cost)]
         return cls(items.columns, tuple(terms), spans)
 
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns)
-
     def __len__(self) -> int:
         return len(self.terms)
+
+    @cached_property
+    def metrics(self) -> tuple[str, ...]:
+        """The K criteria: all the columns, and then the interactions."""
+        return (*(column.name for column in self.columns), *(term.name for term in self.interactions))
+
+    @property
+    def interactions(self) -> list[Term]:
+        return [term for term in self.terms if term.when]
+
+    @property
+    def costs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(term.metric for term in self.terms if term.is_cost))
+
+    @property
+    def columns_in_use(self) -> tuple[Column, ...]:
+        used = {term.metric for term in self.terms} | {term.when.column.name for term in self.terms if term.when}
+        return tuple(column for column in self.columns if column.name in used)
+
+    def column(self, criterion: str) -> Column:
+        """The column whose levels or values earn the criterion's points."""
+        metric = next((term.metric for term in self.interactions if term.name == criterion), criterion)
+        return self.columns[self.metrics.index(metric)]
 
     @property
     def term_of(self) -> Ints:
         """(T,) the term that each column belongs to."""
-        return np.repeat(np.arange(len(self)), [term.transform.width for term in self.terms])
+        return np.repeat(np.arange(len(self)), [term.width for term in self.terms])
 
     @property
     def metric_of_term(self) -> Ints:
         place = {metric: k for k, metric in enumerate(self.metrics)}
-        return np.array([place[term.metric] for term in self.terms], dtype=np.int64)
+        return np.array([place[term.name] for term in self.terms], dtype=np.int64)
 
     @property
     def metric_of(self) -> Ints:
-        """(T,) the metric that each column belongs to."""
+        """(T,) the criterion that each column belongs to."""
         return self.metric_of_term[self.term_of]
+
+    def named(self, columns: Bools) -> list[str]:
+        """The criteria that own any of these columns."""
+        return [self.metrics[k] for k in np.unique(self.metric_of[columns])]
 
     def take(self, terms: Bools) -> Self:
         return replace(self, terms=tuple(term for term, kept in zip(self.terms, terms, strict=True) if kept))
+
+    def in_use(self, weights: Floats) -> tuple[Self, Floats]:
+        """The interactions and the other terms that have weight, and their part of `weights` (T,)."""
+        kept = (np.bincount(self.term_of, weights) > 0) | [term.when is not None for term in self.terms]
+        return self.take(kept), weights[kept[self.term_of]]
 
     def without_functions(self) -> Self:
         """The same layout of columns, which can be pickled but no longer evaluated."""
@@ -107,15 +215,29 @@ class Terms:
 
     def paired(self, weights: Floats) -> Iterator[tuple[Term, Floats]]:
         """Each term with a view of its own part of `weights` (..., T)."""
-        ends = np.cumsum([term.transform.width for term in self.terms])
+        ends = np.cumsum([term.width for term in self.terms])
         return zip(self.terms, np.split(weights, ends[:-1], axis=-1), strict=True)
 
+    def values(self, table: Dataset, rows: Ints | slice = _ALL) -> Floats:
+        """(rows, T) from a table that has the columns in use."""
+        if self._signs is not None and table.names == self.metrics:
+            return table.values[rows] * self._signs
+        return np.hstack([term.values(table, rows) for term in self.terms])
+
+    def scores(self, table: Dataset, weights: Floats) -> Floats:
+        """(..., n) `weights @ values(table).T`, without that matrix."""
+        if self._signs is not None and table.names == self.metrics:
+            return weights * self._signs @ table.values.T
+        return np.asarray(sum(term.scores(table, own) for term, own in self.paired(weights)))
+
+    def contribution(self, criterion: str, x: Floats, weights: Floats) -> Floats:
+        """(..., n) what these raw values of one criterion add to the score, where any condition holds."""
+        parts = [own @ term.columns(x).T for term, own in self.paired(weights) if term.name == criterion]
+        return np.asarray(sum(parts, np.zeros((*weights.shape[:-1], len(x)))))
+
     def term_weights(self, weights: Floats) -> Floats:
-        """(..., terms) a shape's is its steepest slope, and that of words is the best level less the worst."""
-        sizes = [
-            np.ptp(t.worth(own), axis=-1) if t.transform.levels else own.sum(axis=-1) for t, own in self.paired(weights)
-        ]
-        return np.stack(sizes, axis=-1)
+        """(..., terms)"""
+        return np.stack([term.size(own) for term, own in self.paired(weights)], axis=-1)
 
     def criterion_weights(self, weights: Floats) -> Floats:
         """(..., K) with sum 1."""
@@ -134,7 +256,7 @@ class Terms:
         influence = []
         parts = self.paired(weights), self.paired(evidence.diff), self.paired(evidence.spread())
         for (term, own), (_, diff), (_, spread) in zip(*parts, strict=True):
-            if term.transform.levels:
+            if term.transform.levels or term.either_sign:
                 variance = (own @ (diff.T @ diff / len(diff)) * own).sum(axis=-1)
                 influence.append(np.sqrt(np.maximum(variance, 0.0)))
             else:
@@ -142,57 +264,24 @@ class Terms:
         return _parts(self._by_criterion(np.stack(influence, axis=-1)))
 
     def equal_shares(self, evidence: Evidence) -> Floats:
-        """(T,) a guess that needs no answers: equal shares and steps. A category has no order to guess, and gets 0."""
+        """(T,) a guess that needs no answers: equal shares and steps. Categories and interactions get 0."""
         spread = evidence.spread()
         weights = np.divide(1.0, spread, out=np.zeros(len(spread)), where=spread > 0)
         for term, own in self.paired(weights):
-            if term.transform.levels:
-                own[:] = term.transform.name == "ordered"
+            if term.transform.levels or term.when:
+                own[:] = term.is_signed and not term.when
         shares = self.shares(weights, evidence)[self.metric_of]
         return np.divide(weights, shares, out=np.zeros(len(spread)), where=shares > 0)
 
-    def contribution(self, metric: str, x: Floats, weights: Floats) -> Floats:
-        """(..., n) what these raw values of one metric add to the score."""
-        parts = [own @ term.columns(x).T for term, own in self.paired(weights) if term.metric == metric]
-        return np.asarray(sum(parts, np.zeros((*weights.shape[:-1], len(x)))))
-
-    def points(self, weights: Floats) -> dict[str, dict[str | float, Any]]:
-        """For each criterion, the points (...) of its levels or values: 0 at the worst, and the best sum to 100."""
-        listed = {column: self._listed(column) for column in self.columns}
-        worth = {column: self.contribution(column.name, x, weights) for column, x in listed.items()}
-        total = sum(np.ptp(own, axis=-1, keepdims=True) for own in worth.values())
-        table: dict[str, dict[str | float, Any]] = {}
-        for column, own in worth.items():
-            points = np.moveaxis(100 * (own - own.min(axis=-1, keepdims=True)) / total, -1, 0)
-            keys = column.levels or listed[column].tolist()
-            table[column.name] = dict(zip(keys, points.tolist() if points.ndim == 1 else points, strict=True))
-        return table
-
-    def named(self, columns: Bools) -> list[str]:
-        """The metrics that own any of these columns."""
-        return [self.metrics[k] for k in np.unique(self.metric_of[columns])]
-
-    def values(self, table: Dataset) -> Floats:
-        """(n, T) from a table whose columns are `metrics`. A value outside a transform's domain is refused."""
-        if [(term.metric, term.transform) for term in self.terms] == [(m, Transform("linear")) for m in self.metrics]:
-            return negate_costs(table.values, self.metrics, [term.metric for term in self.terms if term.is_cost])
-        pairs = zip(self.terms, self.metric_of_term, strict=True)
-        return np.hstack([_checked_columns(term, table.values[:, k], table) for term, k in pairs])
-
     def _by_criterion(self, amounts: Floats) -> Floats:
-        return np.asarray(amounts @ (self.metric_of_term[:, None] == np.arange(len(self.columns))))
+        return np.asarray(amounts @ (self.metric_of_term[:, None] == np.arange(len(self.metrics))))
 
-    def _listed(self, column: Column) -> Floats:
-        """The values that a points table lists: all levels, or a number's ends and knots."""
-        if column.levels:
-            return np.arange(len(column.levels), dtype=np.float64)
-        low, high = self.spans[column.name]
-        transforms = [term.transform for term in self.terms if term.metric == column.name]
-        inner = [knot for transform in transforms for knot in transform.knots]
-        if not all(transform.is_straight for transform in transforms):
-            inner += [float(f"{x:.6g}") for x in np.linspace(low, high, _LISTED_VALUES)[1:-1]]
-            inner += [0.0]  # where a square turns
-        return np.unique([low, high, *(x for x in inner if low < x < high)])
+    @cached_property
+    def _signs(self) -> Floats | None:
+        """(K,) where the terms are just the metrics themselves."""
+        plain = [(column.name, Transform("linear")) for column in self.columns]
+        is_plain = [(term.name, term.transform) for term in self.terms] == plain
+        return np.array([-1.0 if term.is_cost else 1.0 for term in self.terms]) if is_plain else None
 
 
 def spans_of(columns: Sequence[Column], values: Floats) -> Ranges:
@@ -217,19 +306,6 @@ def _is_concave(term: Term, low: float, high: float) -> bool:
     columns = term.columns(np.linspace(low, high, 201))
     with np.errstate(invalid="ignore"):
         return not (np.diff(columns, 2, axis=0) > _SAME * np.abs(columns).max(axis=0)).any()
-
-
-def _checked_columns(term: Term, x: Floats, table: Dataset) -> Floats:
-    columns = term.columns(x)
-    outside = ~np.isfinite(columns).all(axis=1)
-    if outside.any():
-        row = int(outside.argmax())
-        raise InputError(
-            f"{table.source}, row {table.rows[row]}, column {quoted(term.metric)}: the transform "
-            f"{quoted(term.transform.name)} takes only {term.transform.domain}, not {x[row]:g}. "
-            "Correct the value, or fit this metric without that transform."
-        )
-    return columns
 
 
 def _distinct(transforms: Sequence[Transform], x: Floats) -> list[Transform]:

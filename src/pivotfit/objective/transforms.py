@@ -42,6 +42,10 @@ NAMES = (*_SMOOTH, *PIECEWISE_NAMES)
 
 _KNOT_QUANTILES = (0.2, 0.4, 0.6, 0.8)
 
+# A line between two listed values misses a curve by at most this share of its rise. The rises sum to 100 points, so
+# a total that is read from the table is right within half a point.
+_LISTING_ERROR = 0.0035
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -96,6 +100,22 @@ class Transform:
             if self.name in _SMOOTH:
                 return _SMOOTH[self.name].function(x)[:, None]
             return np.column_stack([x, *(_PIECEWISE[self.name].bend(x, knot) for knot in self.knots)])
+
+    def bends(self, low: float, high: float) -> list[float]:
+        """The values that a table must list. For a curve, each is the furthest round one that a line can reach."""
+        if self.is_straight or low == high:
+            return list(self.knots)
+        offsets = (high - low) * np.geomspace(1e-12, 1, 1200)
+        rounded = [round(low + offset, 1 - math.floor(math.log10(offset))) for offset in offsets.tolist()]
+        x = np.unique(np.clip([low, high, 0.0, *rounded], low, high))
+        y = self.columns(x)[:, 0]
+        allowed, start, bends = _LISTING_ERROR * np.ptp(y), 0, [0.0]  # a square turns at 0
+        while start < len(x) - 1:
+            run, rise = x[start + 1 :] - x[start], y[start + 1 :] - y[start]
+            least, most = np.maximum.accumulate((rise - allowed) / run), np.minimum.accumulate((rise + allowed) / run)
+            start += 1 + np.flatnonzero((least <= rise / run) & (rise / run <= most)).max(initial=0)
+            bends.append(float(x[start]))
+        return bends
 
     def slopes_after(self, x: Floats) -> Floats:
         """(n, width) the slope of each column just above x, for a transform that `is_straight`."""

@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 from objective.panels import LEVELS, POINTS_PER_COST, TRUE_POINTS, choices, suppliers, tables
-from scipy.stats import norm
 
 import pivotfit as pf
 from pivotfit.objective.diagnostics.prices import prices
 from pivotfit.objective.diagnostics.resampling import bootstrap, held_out_agreement
-from pivotfit.objective.result import study_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 
@@ -42,6 +40,7 @@ def test_each_step_has_its_true_price(scorecard):
     for step, points in steps.items():
         assert found[step][1] < points / POINTS_PER_COST < found[step][2]
     assert found["cost"] == (1, 1, 1)
+    assert "region" not in found
     assert found["safety"][0] == pytest.approx(scorecard.weights["safety"] / scorecard.weights["cost"])
     with pytest.raises(pf.InputError, match=r"is in words\. Choose from: cost"):
         scorecard.prices("safety")
@@ -54,13 +53,12 @@ def test_a_saved_objective_gives_the_same_prices(scorecard, tmp_path):
     assert np.array(list(found.values())) == pytest.approx(np.array(list(expected.values())), rel=1e-3)
 
 
-def test_the_ends_of_a_price_satisfy_fiellers_equation():
-    a, b = np.random.default_rng(0).multivariate_normal([60, 40], [[30, -10], [-10, 50]], 100).T
+def test_the_ends_of_a_price_are_quantiles_of_the_drawn_prices():
+    a, b = np.random.default_rng(0).multivariate_normal([60, 40], [[30, -10], [-10, 50]], 99).T
     points = {"a": {0.0: 0.0, 2.0: 60.0}, "b": {0.0: 40.0, 1.0: 0.0}}
-    price, *ends = prices(points, {"a": {0.0: 0 * a, 2.0: a}, "b": {0.0: b, 1.0: 0 * b}}, "b", 0.8)["a"]
+    price, *ends = prices(points, {"a": {0.0: 0 * a, 2.0: a}, "b": {0.0: b, 1.0: 0 * b}}, "b", 0.8, ())["a"]
     assert price == 0.75
-    distances = [(30 - end * 40) / (a / 2 - end * b).std(ddof=1) for end in ends]
-    assert distances == pytest.approx([norm.ppf(0.9), -norm.ppf(0.9)])
+    assert ends == pytest.approx(np.sort(a / 2 / b)[[9, 89]])
 
 
 @pytest.mark.parametrize("n_answers", [4, 40])
@@ -75,18 +73,18 @@ def test_choices_get_intervals_and_held_out_agreement():
     trust, (_, low, high) = objective.trust(), objective.prices("price", 0.99)["quality"]
     assert 1.2 < low < 2 < high < 3
     assert trust.held_out_chance == 0.25
-    assert trust.held_out == pytest.approx(study_of(objective).agreement, abs=0.02)
+    assert trust.held_out == pytest.approx(objective.study.agreement, abs=0.02)
     assert (trust.unusual_experts, trust.labels) == ({}, None)
     assert "best" not in str(trust)
 
 
 def test_questions_are_resampled_and_held_out_whole():
-    evidence, seen = study_of(pf.learn_objective(choices(40), minimize="price")).evidence, []
+    evidence, seen = pf.learn_objective(choices(40), minimize="price").study.evidence, []
 
     def refit(part):
         seen.append(np.bincount(part.question).tolist())
         return np.ones(2)
 
-    bootstrap(evidence, np.ones(2), refit, None)
-    held_out_agreement(evidence, np.ones(2), refit, None)
+    bootstrap(evidence, np.ones(2), refit, None, np.random.default_rng(0))
+    held_out_agreement(evidence, np.ones(2), refit, None, np.random.default_rng(0))
     assert seen == [[3] * 40] * 100 + [[3] * 32] * 5

@@ -10,7 +10,6 @@ from scipy.stats import binomtest
 import pivotfit as pf
 from pivotfit.objective.diagnostics import assessment, consistency
 from pivotfit.objective.diagnostics.consistency import FeasibleSet
-from pivotfit.objective.diagnostics.trust import top_finding
 from pivotfit.objective.evidence import Evidence
 from pivotfit.reports.objective.page import objective_report
 
@@ -45,7 +44,7 @@ def test_a_top_that_ties_is_not_settled():
     trust = pf.learn_objective(item_table(np.r_[values, [[5, 5, 5]] * 2]), rows).trust()
     assert trust.top_stability == pytest.approx(1)
     assert not trust.settled
-    assert '"i30", "i31" tie for best, so the top is not settled' in top_finding(trust).text
+    assert '"i30", "i31" tie for best, so the top is not settled' in trust.verdict.text
 
 
 def test_a_winner_that_rests_on_a_wrong_shape_is_not_settled():
@@ -143,9 +142,10 @@ def test_diagnostics_that_fail_are_not_tested(monkeypatch):
     whole = objective.trust()
     monkeypatch.setattr(FeasibleSet, "_lowest", fail)
     assert "Not tested: which of the leading items" in objective_report(objective, whole)
-    for name in "screen_experts", "undetermined", "refits_with_bends":
+    for name in "screen_experts", "undetermined", "worst_challenge":
         monkeypatch.setattr(assessment, name, fail)
-    trust = objective.trust()
+    trust = pf.learn_objective(*tables(n_answers=40, noise=0)[:2]).trust()
+    assert not trust.settled
     assert set(trust.not_tested) == {"consistency", "experts", "metrics", "shapes"}
     assert (trust.intervals, trust.held_out) == (whole.intervals, whole.held_out)
     assert str(trust).count("Not tested") == 4

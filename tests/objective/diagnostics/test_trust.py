@@ -11,7 +11,7 @@ from scipy.stats import norm, rankdata
 import pivotfit as pf
 from pivotfit.objective.diagnostics.ranks import rank_ranges, ranks_of
 from pivotfit.objective.diagnostics.resampling import bootstrap, held_out_agreement
-from pivotfit.objective.diagnostics.trust import findings, top_finding
+from pivotfit.objective.draws import interval
 from pivotfit.progress import listening
 from pivotfit.reports.objective.page import objective_report
 
@@ -34,7 +34,7 @@ def mean_diff(evidence):
 def test_resamples_spread_as_the_standard_error_does(sizes, between):
     evidence, rng = simulated(sizes, n_terms=2), np.random.default_rng(1)
     evidence.diff[:] += 10 + between * rng.normal(size=(len(sizes), 2))[evidence.expert]
-    draws = bootstrap(evidence, mean_diff(evidence), mean_diff, None)
+    draws = bootstrap(evidence, mean_diff(evidence), mean_diff, None, rng)
     error_of_mean = np.sqrt(1.5**2 / sum(sizes) + between / len(sizes))
     assert draws[:, 0].std() == pytest.approx(np.sqrt(2) * error_of_mean / 40, rel=0.25)
 
@@ -49,9 +49,11 @@ def test_intervals_cover_the_truth(method):
     assert np.mean(covered) >= 0.75
 
 
-def test_intervals_widen_with_the_normal_quantile(objective):
-    narrow, wide = (np.ptp(objective.intervals(level)["m1"]) for level in (0.5, 0.99))
-    assert wide / narrow == pytest.approx(norm.ppf(0.995) / norm.ppf(0.75))
+@pytest.mark.parametrize("level", [0.2, 0.5, 0.9, 0.99, 0.9999])
+def test_an_interval_of_normal_draws_is_the_normal_one_at_any_level(level):
+    drawn, z = norm.ppf(np.arange(1, 101) / 101), norm.ppf((1 + level) / 2)
+    assert interval(0.0, drawn, level) == pytest.approx((-z, z), rel=0.01)
+    assert interval(9.0, drawn, level, (-0.1, 10)) == (-0.1, 9.0)
 
 
 @pytest.mark.parametrize("level", [0, 1, 90, "high", None, float("nan")])
@@ -66,8 +68,8 @@ def test_trust_owes_nothing_to_units_order_sides_or_workers(objective):
     other = pf.learn_objective(items | {"m0": 1e5 * items["m0"]}, {name: x[::-1] for name, x in turned.items()})
     with parallel_config(backend="threading"):
         found, expected = other.trust(n_jobs=2), objective.trust()
-    for metric, interval in expected.share_intervals.items():
-        assert found.share_intervals[metric] == pytest.approx(interval, abs=1e-4)
+    for metric, ends in expected.share_intervals.items():
+        assert found.share_intervals[metric] == pytest.approx(ends, abs=1e-4)
     assert found.held_out == expected.held_out
 
 
@@ -78,7 +80,7 @@ def test_held_out_answers_are_not_seen():
         return np.linalg.lstsq(seen.diff, seen.grade)[0]
 
     evidence.grade[:] = np.random.default_rng(1).choice([-1, 1], 50)
-    found = held_out_agreement(evidence, memorise(evidence), memorise, None)
+    found = held_out_agreement(evidence, memorise(evidence), memorise, None, np.random.default_rng(0))
     assert found.equal.mean() == 1
     assert found.learned.mean() < 0.7
 
@@ -101,7 +103,8 @@ def test_ranges_of_ranks_and_chances_by_counting():
     values = np.array([[1, 0], [1, 0], [0, 1], [-1, -1.0]])
     draws = np.array([[0.6, 0.4]] * 97 + [[0.4, 0.6]] * 3)
     usual, extreme = (
-        rank_ranges(tuple("abcd"), values @ draws[0], [(values, draws)], level)[0] for level in (0.9, 0.99)
+        rank_ranges(tuple("abcd"), ranks_of(values @ draws[0]), draws, lambda w: w @ values.T, level)
+        for level in (0.9, 0.99)
     )
     assert usual.chance_best == pytest.approx([0.485, 0.485, 0.03, 0])
     assert usual.rank.tolist() == usual.best.tolist() == usual.worst.tolist() == [1, 1, 3, 4]
@@ -160,8 +163,9 @@ def test_undetermined_metrics_are_named_with_the_reason(objective):
 
 def test_a_handful_of_answers_claims_nothing():
     trust = pf.learn_objective(*tables(n_answers=4)[:2]).trust()
-    assert set(trust.intervals.values()) == {(0, 1)}
-    assert top_finding(trust).warning
+    assert min(high - low for low, high in trust.intervals.values()) > 0.3
+    assert trust.ranks.chance_best is trust.top_stability is None
+    assert trust.verdict.warning
     assert "too few answers" in str(trust)
 
 
@@ -170,8 +174,8 @@ def test_the_top_is_settled_only_with_a_clear_leader():
     _, rows, values = tables()
     for newcomers, warning in ([[5, 5, 5]], False), ([[5, 14, 5], [5, 5, 9]], True):
         trust = pf.learn_objective(item_table(np.r_[values, newcomers]), rows).trust()
-        assert top_finding(trust).warning == warning
-        assert '"i30"' in top_finding(trust).text
+        assert trust.verdict.warning == warning
+        assert '"i30"' in trust.verdict.text
 
 
 @pytest.mark.usefixtures("few_resamples")
@@ -190,9 +194,7 @@ def test_the_report_says_every_finding_and_keeps_names_as_text(page):
     objective = pf.learn_objective(items | {"$<b>$": np.ones(30)}, rows)
     trust = objective.trust()
     page.set_content(objective_report(objective, trust))
-    assert page.locator("#trust ~ .note").all_inner_texts() == [
-        f"{each.topic}. {each.text}" for each in findings(trust)
-    ]
+    assert all(finding.text in page.inner_text("body") for finding in trust.findings)
     assert page.locator("b").count() == 0
 
 

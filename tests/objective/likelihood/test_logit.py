@@ -14,7 +14,6 @@ from pivotfit.objective.fit import hits
 from pivotfit.objective.learn import prepare
 from pivotfit.objective.likelihood.block_newton import constrained_step
 from pivotfit.objective.likelihood.fit import fit_likelihood
-from pivotfit.objective.result import study_of
 
 
 def questions(truth, n=200, ranked=False):
@@ -39,16 +38,16 @@ def reference(values, stages=1, rows=()):
     return found.x / found.x.sum(), found.fun
 
 
-@pytest.mark.filterwarnings("ignore:Winners tend")
+@pytest.mark.filterwarnings("ignore:Other things being equal")
 @pytest.mark.parametrize("ranked", [False, True])
 def test_many_options_get_the_weights_of_greatest_likelihood(ranked):
     table, values = questions([1.5, 0.7, -0.5], ranked=ranked)
-    objective = pf.learn_objective(table)
+    objective = pf.learn_objective(table, maximize="m2")
     weights = np.array(list(objective.weights.values()))
     assert objective.method == "logit"
     assert weights == pytest.approx(reference(values, 3 if ranked else 1)[0], abs=1e-3)
     assert weights[2] == 0
-    assert study_of(objective).agreement == pytest.approx(np.mean((values @ weights).argmax(axis=1) == 0))
+    assert objective.study.agreement == pytest.approx(np.mean((values @ weights).argmax(axis=1) == 0))
 
 
 def test_the_method_is_the_lp_for_pairs_or_when_asked_for():

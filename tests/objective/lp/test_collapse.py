@@ -7,7 +7,6 @@ import pytest
 from objective.reference import Panel
 
 import pivotfit as pf
-from pivotfit.objective.result import study_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The answers set no limit")
 
@@ -29,10 +28,10 @@ def skewed_plans(seed):
 @pytest.mark.parametrize("max_terms", [None, 2])
 def test_more_shapes_give_no_much_worse_fit_and_no_veto(seed, max_terms):
     panel = skewed_plans(seed)
-    linear = study_of(panel.learn(minimize=COSTS, max_terms=max_terms)).agreement
+    linear = panel.learn(minimize=COSTS, max_terms=max_terms).study.agreement
     for transforms in ["concave", "convex"], ["linear", "square"]:
         objective = panel.learn(minimize=COSTS, transforms=transforms, max_terms=max_terms)
-        assert study_of(objective).agreement > linear - 0.04
+        assert objective.study.agreement > linear - 0.04
         assert "veto" not in " ".join(objective.notes)
 
 
@@ -40,7 +39,7 @@ def test_a_hinge_on_a_few_plans_does_not_take_all_the_weight():
     costs = ["cost", "late", "overtime", "changeovers", "stock"]
     tables = CASES / "plans.csv", CASES / "plan_answers.csv"
     objective = pf.learn_objective(*tables, minimize=costs, transforms=["concave", "convex"])
-    assert study_of(objective).agreement > 0.98
+    assert objective.study.agreement > 0.98
     assert len({round(score, 6) for _, score in objective.ranking}) > 40
 
 

@@ -9,7 +9,6 @@ import pivotfit as pf
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.lp import solve
 from pivotfit.objective.lp.formulation import Constraints, Hinges, NoWeights
-from pivotfit.objective.result import study_of
 
 
 def weights_of(objective):
@@ -48,7 +47,7 @@ def test_tiny_degenerate_panels_reach_the_optimum(seed, n_items, n_metrics, n_an
         return
     objective = panel.learn()
     assert weights_of(objective).sum() == pytest.approx(1)
-    assume(study_of(objective).fit.collapse is None)
+    assume(objective.study.fit.collapse is None)
     assert panel.loss_at_unit_gap(objective) == pytest.approx(best, abs=1e-6)
 
 
@@ -85,9 +84,9 @@ def test_boundaries_end_at_the_highest_grade_used():
 
 def test_metrics_that_point_the_wrong_way_are_named():
     with pytest.warns(pf.PivotfitWarning, match='less of "m1".*minimize it'):
-        assert simulate((0.5, -0.5)).learn().weights["m1"] == 0
+        assert simulate((0.5, -0.5)).learn(maximize="m1").weights["m1"] == 0
     with pytest.raises(pf.InputError, match='add "m0" to the metrics to minimize and remove "m1" from'):
-        simulate((-0.5, 0.5)).learn(minimize="m1")
+        simulate((-0.5, 0.5)).learn(minimize="m1", maximize="m0")
 
 
 def one_hot_panel(n=200):
@@ -164,7 +163,7 @@ def test_a_large_panel_has_the_optimum_of_the_whole_program(panel, options, stru
     reduced = panel.learn(**options)
     monkeypatch.setattr(solve, "_FEW_HINGES", 10**9)
     whole = panel.learn(**options)
-    assert reduced.loss == pytest.approx(whole.loss, rel=1e-4 if study_of(whole).fit.collapse else 1e-6, abs=1e-6)
+    assert reduced.loss == pytest.approx(whole.loss, rel=1e-4 if whole.study.fit.collapse else 1e-6, abs=1e-6)
     assert reduced.weights == pytest.approx(whole.weights, abs=1e-3)
 
 
@@ -208,4 +207,4 @@ def test_the_simplex_method_takes_over_from_a_failed_solve(monkeypatch):
 def test_real_panels_are_explained_better_than_by_chance(shared_data, name, costs):
     folder = shared_data / "comparisons" / name
     objective = pf.learn_objective(folder / "items.csv", folder / "comparisons.csv", minimize=costs)
-    assert study_of(objective).agreement > 0.6
+    assert objective.study.agreement > 0.6

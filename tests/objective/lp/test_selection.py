@@ -6,7 +6,6 @@ import pytest
 from objective.reference import judged, simulate
 
 import pivotfit as pf
-from pivotfit.objective.result import study_of
 
 SHAPES = {"linear": np.asarray, "square": np.square, "sqrt": np.sqrt}
 
@@ -60,7 +59,7 @@ def test_a_piecewise_shape_is_one_term_and_follows_the_truth():
     truths = [lambda x: np.minimum(x, 8), lambda x: np.maximum(x, 12)]
     objective = shaped(truths, idle=1).learn(transforms=["concave", "convex"], max_terms=2)
     assert objective.terms == {"m0": ["concave"], "m1": ["convex"], "m2": []}
-    for truth, (x, y) in zip(truths, study_of(objective).curves().values(), strict=True):
+    for truth, (x, y) in zip(truths, objective.study.curves().values(), strict=True):
         assert np.corrcoef(truth(x), y)[0, 1] > 0.99
 
 
@@ -132,7 +131,7 @@ def test_the_time_limit_leaves_a_true_gap():
 def test_cross_validation_finds_the_number_of_terms():
     objective = simulate((0.5, 0.3, 0.2, 0, 0), n=200, noise=0.1).learn(max_terms="auto")
     assert [metric for metric, names in objective.terms.items() if names] == ["m0", "m1", "m2"]
-    assert [trial.terms for trial in study_of(objective).sizes] == [1, 2, 3, 4, 5]
+    assert [trial.terms for trial in objective.study.sizes] == [1, 2, 3, 4, 5]
 
 
 def test_the_likelihood_takes_the_terms_that_the_lp_chooses():

@@ -1,7 +1,6 @@
 """How far the items' ranks move as the weights do."""
 
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +10,10 @@ from pivotfit.progress import announce
 
 # No more ranks than this are held at once, unless that would leave fewer draws than this.
 _MOST_RANKS, _FEWEST_DRAWS = 30_000_000, 30
+_MOST_SCORES = 1_000_000
 
 # Scores closer than this share of their range are tied; the solvers are no more accurate.
-_TIED = 1e-7
+TIED = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,34 +22,28 @@ class Ranks:
 
     items: tuple[Hashable, ...]
     rank: Ints  # under the learned weights
-    best: Ints  # with `worst`, the range that holds the rank in the given share of refits
+    best: Ints  # with `worst`, the range that holds the rank in the given share of the draws
     worst: Ints
-    chance_best: Floats  # the share of refits in which the item is top, divided among tied items
+    chance_best: Floats | None  # the share of the draws in which the item is top; None with too few answers
 
 
 def rank_ranges(
-    items: tuple[Hashable, ...], scores: Floats, refits: Sequence[tuple[Floats, Floats]], level: float
-) -> tuple[Ranks, list[float]]:
-    """The ranks over all `refits`, and the chance in each group of them that today's top stays on top.
-
-    A group is the items' columns (items, T) with weights (refits, T) on them.
-    """
-    total = sum(len(draws) for _, draws in refits)
-    kept = min(max(_MOST_RANKS // len(scores), _FEWEST_DRAWS) / total, 1.0)
-    refits = [(values, draws[: math.ceil(kept * len(draws))]) for values, draws in refits]
-    sizes = [len(draws) for _, draws in refits]
-    each = ((group, values @ draw) for group, (values, draws) in enumerate(refits) for draw in draws)
-    ranks, wins = np.empty((sum(sizes), len(scores)), dtype=np.int32), np.zeros((len(refits), len(scores)))
-    for number, (group, rescored) in enumerate(each):
-        ranks[number] = ranks_of(rescored)
-        top = ranks[number] == 1
-        wins[group, top] += 1 / top.sum()
-        announce("Ranking the items", (number + 1) / len(ranks))
+    items: tuple[Hashable, ...], rank: Ints, draws: Floats, scores_of: Callable[[Floats], Floats], level: float
+) -> Ranks:
+    """Over the weights `draws` (draws, T). Items that tie for the top of a draw share it."""
+    draws = draws[: max(_MOST_RANKS // len(rank), _FEWEST_DRAWS)]
+    ranks, wins = np.empty((len(draws), len(rank)), dtype=np.int32), np.zeros(len(rank))
+    step = max(_MOST_SCORES // len(rank), 1)
+    for start in range(0, len(draws), step):
+        for number, scores in enumerate(scores_of(draws[start : start + step]), start):
+            ranks[number] = ranks_of(scores)
+            top = ranks[number] == 1
+            wins[top] += 1 / top.sum()
+        announce("Ranking the items", min(start + step, len(draws)) / len(draws))
     ranks.sort(axis=0)
-    rank, outside = ranks_of(scores), int(len(ranks) * (1 - level) / 2 + 1e-9)
+    outside = int(len(ranks) * (1 - level) / 2 + 1e-9)
     best, worst = np.minimum(ranks[outside], rank), np.maximum(ranks[-1 - outside], rank)
-    stabilities = wins[:, rank == 1].sum(axis=1) / sizes
-    return Ranks(items, rank, best, worst, wins.sum(axis=0) / len(ranks)), stabilities.tolist()
+    return Ranks(items, rank, best, worst, wins / len(ranks))
 
 
 def ranks_of(scores: Floats) -> Ints:
@@ -57,5 +51,5 @@ def ranks_of(scores: Floats) -> Ints:
     order = np.argsort(-scores)
     descending = scores[order]
     ranks = np.empty(len(scores), dtype=np.int64)
-    ranks[order] = 1 + np.searchsorted(-descending, -descending - _TIED * np.ptp(scores))
+    ranks[order] = 1 + np.searchsorted(-descending, -descending - TIED * np.ptp(scores))
     return ranks

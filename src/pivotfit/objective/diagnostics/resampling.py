@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from pivotfit.arrays import Floats, Ints
-from pivotfit.errors import InputError, Option, SolverError
+from pivotfit.errors import InputError, SolverError
 from pivotfit.objective.diagnostics.binomial import at_most
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.fit import hits
@@ -22,13 +22,10 @@ Part: TypeAlias = tuple[Ints, Ints]
 RESAMPLES = 100
 FOLDS = 5
 
-_SEED = 0
 # Larger panels are resampled, and cross-validated, at about these numbers of questions.
 _RESAMPLE_SIZE, _VALIDATION_SIZE = 2_000, 20_000
 # Whole experts are resampled where the panel is as good as this many who each gave as many answers.
 _MANY_EXPERTS = 20
-# Whole pairs are resampled up to this many. With more, that widens the intervals no further.
-_FEW_PAIRS = 80
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,8 @@ class HeldOut:
     learned: Floats  # by a fit that did not see it
     equal: Floats  # by equal weights
     chance: Floats  # by guessing
+    rows: Ints  # of the answers that were tested, a question at a time
+    utilities: Floats  # for each of those, the score difference by a fit that did not see it, in the logit's units
 
     @property
     def p_value(self) -> float:
@@ -53,7 +52,7 @@ class HeldOut:
 
 
 def answers_needed(evidence: Evidence) -> int:
-    """How many more it takes before resamples do more than repeat the same handful of answers."""
+    """How many more it takes before the answers can be said to rank the items."""
     n_weights = int(np.count_nonzero(evidence.spread()))
     if n_weights < 2:
         return 0
@@ -62,53 +61,31 @@ def answers_needed(evidence: Evidence) -> int:
     return max(2 * n_weights + 5 - len(grades), 5 - int(np.count_nonzero(grades)), 0)
 
 
-def repeated_pairs(evidence: Evidence) -> Ints | None:
-    """Which pair each question compares, if there are few pairs and they were asked twice or more on average.
-
-    The linear program's weights then depend on which pairs those happen to be, and no further answer changes that.
-    """
-    distinct, pair = np.unique(np.abs(_keys(evidence)).round(9), return_inverse=True)
-    return pair if len(distinct) <= min(_FEW_PAIRS, len(pair) / 2) else None
-
-
 def bootstrap(
-    evidence: Evidence,
-    weights: Floats | None,
-    refit: Refit,
-    n_jobs: int | None,
-    effort: float = 1.0,
-    pairs: Ints | None = None,
+    evidence: Evidence, weights: Floats, refit: Refit, n_jobs: int | None, rng: np.random.Generator
 ) -> Floats:
-    """(resamples, T) weights that the answers could as well have given. `effort` scales the number of resamples.
+    """(resamples, T) weights that the answers could as well have given.
 
     A resample that has no fit gets shares at random.
     A resample of m questions out of N varies √(N/m) times too much, so its distance from `weights` is divided by that.
-    Without `weights`, the distance is from the mean of the refits.
-    With `pairs`, from `repeated_pairs`, each pair is drawn with all its answers.
     """
-    rng, spread, count = np.random.default_rng(_SEED), evidence.spread(), round(effort * RESAMPLES)
-    draws = _random_shares(spread, count, rng)
-    parts, fraction = _resamples(evidence, count, rng, redraw=pairs is None)
-    if pairs is not None:
-        parts, fraction = [_with_pairs_drawn(part, pairs, rng) for part in parts], 1.0
+    spread = evidence.spread()
+    parts, fraction = _resamples(evidence, rng)
+    draws = _normalised(rng.exponential(size=(RESAMPLES, len(spread))) * (spread > 0))
     refits = Work(_refit, refit, evidence).spread("Resampling the answers", parts, n_jobs)
     for draw, found in zip(draws, refits, strict=True):
         if found is not None:
             draw[:] = _normalised(found * spread)
-    centre = draws.mean(axis=0) if weights is None else _normalised(weights * spread)
-    return _as_weights(centre + np.sqrt(fraction) * (draws - centre), spread)
+    centre = _normalised(weights * spread)
+    return _normalised((centre + np.sqrt(fraction) * (draws - centre)) / np.where(spread > 0, spread, 1.0))
 
 
-def random_weights(evidence: Evidence) -> Floats:
-    """(resamples, T) in place of the bootstrap, where the answers are too few for it."""
-    spread = evidence.spread()
-    return _as_weights(_random_shares(spread, RESAMPLES, np.random.default_rng(_SEED)), spread)
-
-
-def held_out_agreement(evidence: Evidence, equal: Floats, refit: Refit, n_jobs: int | None) -> HeldOut | None:
+def held_out_agreement(
+    evidence: Evidence, equal: Floats, refit: Refit, n_jobs: int | None, rng: np.random.Generator
+) -> HeldOut | None:
     """By cross-validation, beside the weights `equal`; None with fewer decisive questions than folds."""
-    questions = np.random.default_rng(_SEED).permutation(_canonical_order(evidence))[:_VALIDATION_SIZE]
-    tested = evidence.take(evidence.rows_of(questions))
+    questions = rng.permutation(evidence.order)[:_VALIDATION_SIZE]
+    tested = evidence.take(rows := evidence.rows_of(questions))
     first = tested.starts[:-1]
     if np.count_nonzero(tested.grade[first]) < FOLDS:
         return None
@@ -117,56 +94,30 @@ def held_out_agreement(evidence: Evidence, equal: Floats, refit: Refit, n_jobs: 
     predicted = np.zeros(len(tested))
     for k, weights in enumerate(Work(_refit, refit, evidence).spread("Testing on held-out answers", parts, n_jobs)):
         if weights is not None:
-            rows = fold[tested.question] == k
-            predicted[rows] = tested.diff[rows] @ weights
-    return HeldOut(*(hits(delta, tested) for delta in (predicted, tested.diff @ equal, np.zeros(len(tested)))))
+            own = fold[tested.question] == k
+            predicted[own] = tested.diff[own] @ weights
+    learned, by_equal, chance = (hits(delta, tested) for delta in (predicted, tested.diff @ equal, 0 * predicted))
+    return HeldOut(learned, by_equal, chance, rows, predicted)
 
 
-def normal_quantile(level: object) -> float:
-    """The number of standard deviations on each side of an estimate that gives confidence `level`."""
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise InputError(Option("level"), f" is {level!r}. Give a number between 0 and 1, such as 0.9.")
-    return float(ndtri((1 + level) / 2))
-
-
-def _resamples(evidence: Evidence, count: int, rng: np.random.Generator, *, redraw: bool) -> tuple[list[Part], float]:
-    """The resamples, and their size as a fraction of the panel. Unless `redraw`, only an expert can come twice."""
-    order, expert = _canonical_order(evidence), evidence.expert[evidence.starts[:-1]]
+def _resamples(evidence: Evidence, rng: np.random.Generator) -> tuple[list[Part], float]:
+    """The resamples, and their size as a fraction of the panel."""
+    order, expert = evidence.order, evidence.expert[evidence.starts[:-1]]
     counts = np.bincount(expert)
     counts = counts[counts > 0]
     size = max(_RESAMPLE_SIZE, 50 * evidence.diff.shape[1])
     effective_experts = len(order) ** 2 / (counts**2).sum()
     if effective_experts < _MANY_EXPERTS or _MANY_EXPERTS * counts.mean() > _VALIDATION_SIZE:
-        drawn = np.array([rng.choice(order, min(size, len(order)), replace=redraw) for _ in range(count)])
+        drawn = np.array([rng.choice(order, min(size, len(order))) for _ in range(RESAMPLES)])
         return [(questions, expert[questions]) for questions in drawn], drawn.shape[1] / len(order)
     # One expert's answers are alike, so resampling them one by one would overstate how much a large panel has said.
     questions_of = np.split(order, np.cumsum(counts)[:-1])
     n_drawn = min(max(round(size / counts.mean()), _MANY_EXPERTS), len(counts))
     parts = [
         (np.concatenate([questions_of[who] for who in experts]), np.repeat(np.arange(n_drawn), counts[experts]))
-        for experts in rng.integers(len(counts), size=(count, n_drawn))
+        for experts in rng.integers(len(counts), size=(RESAMPLES, n_drawn))
     ]
     return parts, n_drawn / len(counts)
-
-
-def _with_pairs_drawn(part: Part, pairs: Ints, rng: np.random.Generator) -> Part:
-    (questions, experts), n_pairs = part, int(pairs.max()) + 1
-    times = np.bincount(rng.integers(n_pairs, size=n_pairs), minlength=n_pairs)[pairs[questions]]
-    return (questions.repeat(times), experts.repeat(times)) if times.any() else part
-
-
-def _keys(evidence: Evidence) -> Floats:
-    """A number for each question that tells its options from others', whatever the units. Its sign is their side."""
-    spread = evidence.spread()
-    mixture = np.sqrt(1 + np.pi * np.cumsum(spread > 0)) / np.where(spread > 0, spread, 1.0)
-    return np.add.reduceat(evidence.diff @ mixture, evidence.starts[:-1])
-
-
-def _canonical_order(evidence: Evidence) -> Ints:
-    """The questions by expert, and then in an order that does not depend on rows, sides or units."""
-    first = evidence.starts[:-1]
-    key, grade = _keys(evidence), evidence.grade[first]
-    return np.lexsort((np.sign(key) * grade, np.abs(key).round(9), np.abs(grade), evidence.expert[first]))
 
 
 def _refit(refit: Refit, evidence: Evidence, questions: Ints, expert: Ints) -> Floats | None:
@@ -178,14 +129,6 @@ def _refit(refit: Refit, evidence: Evidence, questions: Ints, expert: Ints) -> F
             return refit(replace(part, expert=expert[part.question], n_experts=len(present)))
     except (InputError, SolverError, np.linalg.LinAlgError):
         return None
-
-
-def _random_shares(spread: Floats, count: int, rng: np.random.Generator) -> Floats:
-    return _normalised(rng.exponential(size=(count, len(spread))) * (spread > 0))
-
-
-def _as_weights(shares: Floats, spread: Floats) -> Floats:
-    return _normalised(shares / np.where(spread > 0, spread, 1.0))
 
 
 def _normalised(weights: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pivotfit.objective.diagnostics.ranks import Ranks
+from pivotfit.objective.diagnostics.shapes import Challenge
 from pivotfit.objective.diagnostics.undetermined import Undetermined
 from pivotfit.objective.diagnostics.unusual_experts import Unusual
 from pivotfit.tables.names import listed, quoted
@@ -16,17 +17,17 @@ Intervals: TypeAlias = Mapping[str, Interval]
 Test: TypeAlias = Literal["held_out", "metrics", "consistency", "shapes", "experts", "camps"] | Unusual
 
 _SETTLED = 0.95  # the chance of staying on top from which more answers are not worth asking for
+_SURVIVES = 0.8  # that chance under the least favourable of the other forms
 _SIGNIFICANT = 0.05
 _CONTENDER = 0.05  # a chance of being best
 _NEAR_CHANCE = 0.1  # a difference in agreement
-_SHAPES_MATTER = 0.05  # a difference in the chance of staying on top
 
 # The topic of each test, and what it would have told.
 _TESTS: dict[Test, tuple[str, str]] = {
     "held_out": ("Prediction", "how well the objective predicts new answers"),
     "metrics": ("Metrics", "whether the answers determine every weight"),
     "consistency": ("Consistency", "the exact range of the weights that fit every answer"),
-    "shapes": ("Ranking", "whether the best item depends on the shapes"),
+    "shapes": ("Ranking", "whether the best item depends on the shapes or on interactions"),
     "experts": ("Experts", "whether the experts agree"),
     "camps": ("Experts", "whether the experts form camps"),
     "random": ("Experts", "whether anyone answers at random"),
@@ -61,6 +62,15 @@ _UNUSUAL = {
 }
 
 
+@dataclass(frozen=True)
+class Finding:
+    """A sentence or two of plain text, which may hold users' names for things."""
+
+    topic: str
+    text: str
+    warning: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Trust:
     """What `Objective.trust` finds. `print` says it in words. A figure is None where its test could not run."""
@@ -72,7 +82,8 @@ class Trust:
     weight_ranges: Intervals | None  # over all objectives that fit every answer; None if there is none
     ranks: Ranks
     labels: tuple[str, ...] | None  # of the items; None for the options of a table of choices, which have no best
-    top_stability_with_bends: float | None  # `top_stability` in those refits that let each number bend
+    source: str  # of the draws: "posterior" or "resamples"
+    challenge: Challenge | None  # the shape or interaction under which the best item is least sure
     held_out: float | None  # agreement with decisive answers that the fit did not see
     held_out_equal: float | None  # the same, if all metrics had equal shares
     held_out_chance: float | None  # and by guessing
@@ -87,59 +98,72 @@ class Trust:
 
     @property
     def enough_answers(self) -> bool:
-        """If not, the intervals are (0, 1), and the ranks are those of weights at random."""
+        """If not, the intervals are wide, and no item is given a chance of being best."""
         return not self.answers_needed
 
     @property
-    def top_stability(self) -> float:
+    def top_stability(self) -> float | None:
         """The chance that the best item, or one now tied with it, stays on top."""
-        return min(float(self.ranks.chance_best[self.ranks.rank == 1].sum()), 1.0)
+        chances = self.ranks.chance_best
+        return None if chances is None else min(float(chances[self.ranks.rank == 1].sum()), 1.0)
+
+    @property
+    def top_stability_with_bends(self) -> float | None:
+        """The least that chance becomes, over the shapes and the interactions that the answers cannot rule out."""
+        stability = self.top_stability
+        if stability is None or not self.labels or "shapes" in self.not_tested:
+            return None
+        return min(stability, self.challenge.stability if self.challenge else 1.0)
 
     @property
     def settled(self) -> bool:
-        """Whether one item is best in 95% of the refits, for a panel of one mind and a fit that beats guessing."""
-        if not self.enough_answers or self.camps_likely or np.count_nonzero(self.ranks.rank == 1) > 1:
+        """Whether one item is best in 95% of the draws, and stays best under other shapes and interactions.
+
+        The panel must be of one mind, and the fit must beat guessing. It is False if any of those tests did not run.
+        """
+        stability, otherwise = self.top_stability, self.top_stability_with_bends
+        if stability is None or otherwise is None or self.held_out_p is None or "camps" in self.not_tested:
             return False
-        beats_guessing = self.held_out_p is not None and self.held_out_p <= _SIGNIFICANT
-        return beats_guessing and round(self.top_stability, 2) >= _SETTLED
+        is_alone = np.count_nonzero(self.ranks.rank == 1) == 1
+        is_stable = round(stability, 2) >= _SETTLED and otherwise >= _SURVIVES
+        return bool(is_alone and is_stable and self.held_out_p <= _SIGNIFICANT and not self.camps_likely)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """In words: prediction first, then the weights, the ranking and the experts, and what was not tested."""
+        top = [self.verdict] if self.labels else []
+        if not self.enough_answers:
+            few = f"There are too few answers to be sure of the weights: it takes {self.answers_needed:,} more."
+            return [Finding("Weights", f"{few} Until then, prediction and the experts are not tested.", True), *top]
+        return [
+            *_prediction(self),
+            _precision(self),
+            *_grouped("Metrics", self.undetermined, _UNDETERMINED),
+            *_consistency(self),
+            *top,
+            *_experts(self),
+            *(
+                Finding(topic, f"Not tested: {subject}. {self.not_tested[test]}")
+                for test, (topic, subject) in _TESTS.items()
+                if test in self.not_tested
+            ),
+        ]
+
+    @property
+    def verdict(self) -> Finding:
+        """Whether more answers could still change the top of the ranking; a warning unless it is settled."""
+        return Finding("Ranking", _verdict(self), not self.settled)
 
     def __str__(self) -> str:
-        return "\n".join(f"{finding.topic}: {finding.text}" for finding in findings(self))
+        return "\n".join(f"{finding.topic}: {finding.text}" for finding in self.findings)
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A sentence or two of plain text, which may hold users' names for things."""
-
-    topic: str
-    text: str
-    warning: bool = False
+def findings(trust: Trust) -> list[Finding]:  # TRANSITION
+    return trust.findings
 
 
-def findings(trust: Trust) -> list[Finding]:
-    """Prediction first, then the weights, the ranking and the experts, and last what was not tested."""
-    top = [top_finding(trust)] if trust.labels else []
-    if not trust.enough_answers:
-        few = f"There are too few answers to say how sure the weights are: it takes {trust.answers_needed:,} more."
-        return [Finding("Weights", f"{few} Until then, prediction and the experts are not tested.", True), *top]
-    return [
-        *_prediction(trust),
-        _precision(trust),
-        *_grouped("Metrics", trust.undetermined, _UNDETERMINED),
-        *_consistency(trust),
-        *top,
-        *_experts(trust),
-        *(
-            Finding(topic, f"Not tested: {subject}. {trust.not_tested[test]}")
-            for test, (topic, subject) in _TESTS.items()
-            if test in trust.not_tested
-        ),
-    ]
-
-
-def top_finding(trust: Trust) -> Finding:
-    """Whether more answers could still change the top of the ranking; a warning unless it is settled."""
-    return Finding("Ranking", _verdict(trust), not trust.settled)
+def top_finding(trust: Trust) -> Finding:  # TRANSITION
+    return trust.verdict
 
 
 def item_name(item: object, label: str) -> str:
@@ -153,7 +177,7 @@ def _verdict(trust: Trust) -> str:
     def name(row: int) -> str:
         return quoted(item_name(ranks.items[row], trust.labels[row]) if trust.labels else str(ranks.items[row]))
 
-    if not trust.enough_answers or trust.held_out is None or trust.held_out_p is None:
+    if ranks.chance_best is None or trust.held_out is None or trust.held_out_p is None:
         return "It is too early to name a best item. More answers are needed."
     if trust.held_out_p > _SIGNIFICANT:
         return (
@@ -164,15 +188,18 @@ def _verdict(trust: Trust) -> str:
     if len(leaders) > 1:
         advice = "Ask about them, or add a metric that tells them apart."
         return f"{listed(leaders, 3)} tie for best, so the top is not settled. {advice}"
-    text = f"{leaders[0]} is best in {trust.top_stability:.0%} of refits to resampled answers."
+    text = f"{leaders[0]} is best in {trust.top_stability:.0%} of the objectives that the answers allow."
     if trust.settled:
-        given = ", if the shapes are right" if "shapes" in trust.not_tested else ""
-        return f"{text} More answers are unlikely to change the top{given}."
+        return f"{text} More answers are unlikely to change the top."
     if trust.camps_likely:
         return f"{text} That is not settled while the experts want different things: each camp may have its own best."
-    bent = trust.top_stability_with_bends
-    if bent is not None and bent < trust.top_stability - _SHAPES_MATTER:
-        text += f" That rests on the shapes: in the refits that let each number bend, it is best in {bent:.0%}."
+    if round(trust.top_stability or 0.0, 2) >= _SETTLED:
+        if (worst := trust.challenge) is None or worst.stability >= _SURVIVES:
+            return f"{text} That is not settled, since one of the tests could not run."
+        return (
+            f"{text} That rests on the shapes: if {worst.supposing}, which the answers cannot rule out, it is best in "
+            f"{worst.stability:.0%}. Also in the running: {name(worst.rival)}. Ask about that pair."
+        )
     chance = np.where(ranks.rank > 1, ranks.chance_best, 0.0)
     rivals = [row for row in np.argsort(-chance, kind="stable")[:3] if chance[row] >= min(_CONTENDER, chance.max())]
     names = ", ".join(f"{name(row)} ({chance[row]:.0%})" for row in rivals)
@@ -199,7 +226,7 @@ def _prediction(trust: Trust) -> list[Finding]:
 def _precision(trust: Trust) -> Finding:
     metric, (low, high) = _widest(trust.share_intervals)
     if high - low < 0.0005:
-        return Finding("Weights", "Resampling the answers does not move the weights.")
+        return Finding("Weights", "The answers leave no doubt about the weights.")
     text = f"The least certain share of influence is that of {quoted(metric)}: {low:.1%} to {high:.1%}"
     return Finding("Weights", f"{text}, with {100 * trust.level:g}% confidence.")
 

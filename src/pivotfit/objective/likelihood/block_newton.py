@@ -3,13 +3,21 @@
 Eliminating the experts' blocks leaves a system of the panel's size, so a step is linear in the number of experts.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import nnls
 
 from pivotfit.arrays import Floats
+from pivotfit.errors import Option, SolverError
+
+Point = TypeVar("Point")
+
+_MOST_STEPS = 500
+_SHORTEST_STEP = 2.0**-30
 
 # Curvatures are kept above this share of the largest, so that a step exists where the cost is flat.
 _FLATTEST = 1e-11
@@ -48,6 +56,12 @@ class Derivatives:
         covariance[size:, size:] += self._own_inverse[expert]
         return covariance
 
+    @property
+    def profile(self) -> Floats:
+        """(P, P) the Hessian in the panel's parameters, with each expert's own at their optimum, and made positive."""
+        root = _root(self._reduced)
+        return root.T @ root
+
     @cached_property
     def _own_inverse(self) -> Floats:
         curvature, axes = np.linalg.eigh(self.own)
@@ -66,6 +80,29 @@ class Derivatives:
         return self.panel - np.tensordot(self.cross, self._response, axes=([0, 1], [0, 1]))
 
 
+def descend(
+    point: Point,
+    cost: Callable[[Point], float],
+    newton_step: Callable[[Point], tuple[float, Callable[[float], Point]]],
+    tolerance: float,
+) -> Point:
+    """Newton's method with a line search, until a step promises to gain less than `tolerance`.
+
+    `newton_step` gives that promise, and the point that lies a given share of the way along the step.
+    """
+    least = cost(point)
+    for _ in range(_MOST_STEPS):
+        (promised, along), length = newton_step(point), 1.0
+        while promised > tolerance and length > _SHORTEST_STEP:
+            if (trial_cost := cost(trial := along(length))) < least - 0.1 * length * promised:
+                break
+            length /= 2
+        else:  # nothing is left to gain, or less than rounding hides
+            return point
+        point, least = trial, trial_cost
+    raise SolverError("The likelihood did not converge. Use ", Option("method", "lp"), ".")
+
+
 def constrained_step(hessian: Floats, gradient: Floats, lowest: Floats, demands: Floats | None) -> Floats:
     """The step that minimises a quadratic model, where x = step - lowest has `x >= 0` and `demands @ x <= 0`.
 
@@ -79,7 +116,9 @@ def constrained_step(hessian: Floats, gradient: Floats, lowest: Floats, demands:
     root = _root(hessian[np.ix_(free, free)])
     target = -np.linalg.solve(root.T, gradient[free]) - root @ lowest[free]
     if demands is None:
-        x = nnls(root, target, maxiter=30 * len(target))[0]
+        x = np.asarray(np.linalg.solve(root, target), dtype=np.float64)
+        if x.min() < 0:
+            x = nnls(root, target, maxiter=30 * len(target))[0]
     else:
         polar = np.linalg.solve(root.T, np.hstack([-np.eye(len(target)), demands.T]))
         multipliers = nnls(polar, target, maxiter=30 * polar.shape[1])[0]

@@ -7,23 +7,21 @@ At each stage of a question the winner is picked over its rivals r, which it lea
 A ranking picks its first from all the options, its second from the rest, and so on. A tie is left out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
-from pivotfit.errors import Option, SolverError
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.fit import Fit, interval_errors
-from pivotfit.objective.likelihood.block_newton import constrained_step
+from pivotfit.objective.likelihood.block_newton import constrained_step, descend
 from pivotfit.objective.likelihood.posterior import WEIGHT_SD
 from pivotfit.objective.lp.formulation import NoWeights
 
-# The search ends when a step promises to gain less than this share of the cost.
+# The search ends when a step promises to gain less than this share of the cost at weights of 0.
 _CONVERGED = 1e-12
-_MOST_STEPS = 200
-_SHORTEST_STEP = 2.0**-30
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,24 @@ class Stages:
         return cls(evidence.leads()[decisive] / unit, np.flatnonzero(opens), np.cumsum(opens) - 1)
 
     def losses(self, weights: Floats) -> Floats:
-        """(stages,) minus the logarithm of each one's chance."""
+        """(stages, ...) minus the logarithm of each one's chance, under `weights` (T, ...)."""
         return np.asarray(np.logaddexp(0.0, np.logaddexp.reduceat(-(self.leads @ weights), self.first)))
+
+    def cost(self, weights: Floats) -> float:
+        """The negative log posterior of standardised weights."""
+        return float(self.losses(weights).sum() + weights @ weights / (2 * WEIGHT_SD**2))
+
+    def mode(self, floor: Floats | float = 0.0, demands: Floats | None = None) -> Floats:
+        """The weights of least `cost`, with none under `floor`."""
+
+        def newton_step(weights: Floats) -> tuple[float, Callable[[float], Floats]]:
+            gradient, hessian = self.derivatives(weights)
+            gradient += weights / WEIGHT_SD**2
+            step = constrained_step(hessian + np.eye(len(weights)) / WEIGHT_SD**2, gradient, floor - weights, demands)
+            return -gradient @ step, lambda length: np.maximum(weights + length * step, floor)
+
+        start: Floats = np.zeros(self.leads.shape[1])
+        return descend(start, self.cost, newton_step, _CONVERGED * self.cost(start))
 
     def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
         """The gradient and the Hessian of the sum of the `losses`."""
@@ -64,30 +78,11 @@ def fit_logit(evidence: Evidence, demands: Floats | None = None) -> Fit:
 
 
 def logit_mode(evidence: Evidence, demands: Floats | None) -> tuple[Floats, float]:
-    """The standardised weights (T,) at the posterior's mode, and its negative logarithm, by Newton's method."""
+    """The standardised weights (T,) at the posterior's mode, and its negative logarithm."""
     spread = evidence.spread()
     live = spread > 0
     if not (live.any() and evidence.grade.any()):
         raise NoWeights
-    stages = Stages.of(evidence.with_terms(live), spread[live])
-    demands = None if demands is None else demands[:, live]
-
-    def cost(weights: Floats) -> float:
-        return float(stages.losses(weights).sum() + weights @ weights / (2 * WEIGHT_SD**2))
-
-    weights, found = np.zeros(live.sum()), np.zeros(len(live))
-    least = cost(weights)
-    for _ in range(_MOST_STEPS):
-        gradient, hessian = stages.derivatives(weights)
-        gradient += weights / WEIGHT_SD**2
-        step = constrained_step(hessian + np.eye(len(weights)) / WEIGHT_SD**2, gradient, -weights, demands)
-        promised, length = -gradient @ step, 1.0
-        while promised > _CONVERGED * least and length > _SHORTEST_STEP:
-            if (trial := cost(weights + length * step)) < least - 0.1 * length * promised:
-                break
-            length /= 2
-        else:  # nothing is left to gain, or less than rounding hides
-            found[live] = weights
-            return found, least
-        weights, least = np.maximum(weights + length * step, 0.0), trial
-    raise SolverError("The logit did not converge. Use ", Option("method", "lp"), ".")
+    stages, weights = Stages.of(evidence.with_terms(live), spread[live]), np.zeros(len(live))
+    weights[live] = stages.mode(demands=None if demands is None else demands[:, live])
+    return weights, stages.cost(weights[live])

@@ -2,9 +2,10 @@
 
 A step is (panel, own). `panel` changes the weights, then the panel's widths and the lapse in proportion to their size.
 `own` changes each expert's widths further (unless they are shared) and then their noise, also in proportion.
-Scaling every parameter is then a straight line, and clean answers leave a long nfound valley along that line.
+Scaling every parameter is then a straight line, and clean answers leave a long narrow valley along that line.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,8 +15,7 @@ from scipy.sparse import csc_array
 from scipy.special import ndtri
 
 from pivotfit.arrays import Floats, Ints
-from pivotfit.errors import Option, SolverError
-from pivotfit.objective.likelihood.block_newton import Derivatives, constrained_step
+from pivotfit.objective.likelihood.block_newton import Derivatives, constrained_step, descend
 from pivotfit.objective.likelihood.probit import Probit
 
 # Standard deviations of the priors. That of a standardised weight is wide, and only stops clean answers from sending
@@ -30,8 +30,6 @@ _LAPSES, _SOUND = 0.5, 25.0
 
 # The search ends when a step promises to gain less log-probability than this.
 _CONVERGED = 1e-7
-_MOST_STEPS = 500
-_SHORTEST_STEP = 2.0**-30
 
 # A panel with more answers than this, and than so many for each expert, starts from the rough mode of a sample.
 _MANY_ANSWERS, _MANY_EACH = 20_000, 1000
@@ -73,11 +71,11 @@ class Parameters:
     widths: Floats  # (E, K)
     noise: Floats  # (E,)
 
-    def moved(self, panel: Floats, own: Floats) -> "Parameters":
-        """The point after a step."""
+    def moved(self, panel: Floats, own: Floats, floor: Floats | float = 0.0) -> "Parameters":
+        """The point after a step, with no weight under `floor`."""
         weights, widths, lapse = np.split(panel, [len(self.weights), -1])
         return Parameters(
-            np.maximum(self.weights + weights, 0.0),
+            np.maximum(self.weights + weights, floor),
             self.panel_widths * _factor(widths),
             self.lapse * float(_factor(lapse)[0]),
             self.widths * _factor(widths + (own[:, :-1] if own.shape[1] > 1 else 0.0)),
@@ -98,26 +96,20 @@ class Posterior:
     usual_weight: float = 0.0  # the centre of the weights' prior
     usual_width: float = 1.0  # the centre of the panel's widths' prior
     demands: Floats | None = None  # (D, T) `demands @ weights <= 0`
+    floor: Floats | float = 0.0  # of the weights
 
-    def mode(self, tolerance: float = _CONVERGED) -> Parameters:
-        """The most probable parameters, by Newton's method with a line search."""
-        point = self._start()
-        cost, others = self.cost(point), len(point.panel_widths) + 1
+    def mode(self, tolerance: float = _CONVERGED, start: Parameters | None = None) -> Parameters:
+        """The most probable parameters."""
+        others = self.scale.upper.shape[1] + 1
         demands = None if self.demands is None else np.pad(self.demands, ((0, 0), (0, others)))
-        for _ in range(_MOST_STEPS):
+
+        def newton_step(point: Parameters) -> tuple[float, Callable[[float], Parameters]]:
             found = self.derivatives(point)
-            panel, own = found.step(np.concatenate([-point.weights, np.full(others, -0.9)]), demands)
+            panel, own = found.step(np.concatenate([self.floor - point.weights, np.full(others, -0.9)]), demands)
             promised = -(found.panel_gradient @ panel + np.vdot(found.own_gradient, own))
-            length = 1.0
-            while promised > tolerance and length > _SHORTEST_STEP:
-                trial = point.moved(length * panel, length * own)
-                if (trial_cost := self.cost(trial)) < cost - 0.1 * length * promised:
-                    break
-                length /= 2
-            else:  # nothing is left to gain, or less than rounding hides
-                return point
-            point, cost = trial, trial_cost
-        raise SolverError("The likelihood did not converge. Use ", Option("method", "lp"), ".")
+            return promised, lambda length: point.moved(length * panel, length * own, self.floor)
+
+        return descend(start or self._start(), self.cost, newton_step, tolerance)
 
     def cost(self, point: Parameters) -> float:
         if point.lapse >= 1:

@@ -62,7 +62,7 @@ def require_gap(evidence: Evidence, terms: Terms, ends: tuple[int, int] | None =
     against = terms.named(lead < -noise)
     if not against:
         raise InputError("Winners and losers are alike on average in every metric. Add answers, or other metrics.")
-    costs = {term.metric for term in terms.terms if term.is_cost}
+    costs = terms.costs
     remedies = [
         f"{verb} {listed(map(quoted, names))} {where} the metrics to minimize"
         for verb, where, names in [
