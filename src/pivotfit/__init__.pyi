@@ -10,6 +10,9 @@ from .estimators.encoding import TableEncoder as TableEncoder
 from .estimators.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .estimators.holding_out import hold_out as hold_out
 from .estimators.one_class import LPOneClass as LPOneClass
+from .estimators.prototype.classifier import PrototypeClassifier as PrototypeClassifier
+from .estimators.prototype.regressor import PrototypeRegressor as PrototypeRegressor
+from .estimators.prototype.rules import Condition as Condition, Rule as Rule
 from .estimators.quantile_regressors import QuantileRegressors as QuantileRegressors
 from .estimators.regressor import LPRegressor as LPRegressor
 from .estimators.sensitivity import Map as Map, Path as Path
