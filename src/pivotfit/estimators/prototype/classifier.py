@@ -127,7 +127,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         return self
 
     def path(self, X: Any, y: Any, *, lam: tuple[float, float], sample_weight: Any = None) -> Path[Self]:
-        """Every optimal model on this fitted model's centres, for λ between the bounds of `lam`. It needs two classes."""
+        """Every optimal model on this fitted model's centres, for λ within `lam`. It needs two classes."""
         phi, codes, weight = self._path_rows(X, y, sample_weight)
         if len(self.classes_) > 2:
             raise InputError(f"A path needs two classes, not {len(self.classes_)}. Set one against the rest.")
