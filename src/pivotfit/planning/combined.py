@@ -30,7 +30,7 @@ from pivotfit.objective.embedding.score import Criteria, Score
 from pivotfit.planning.metrics import MetricColumns, Plan, solution_of
 from pivotfit.planning.planner import Aim, Found, Planner, Unbounded
 from pivotfit.planning.program import NamedProgram
-from pivotfit.solvers.highs import Model, OutOfTime, is_feasible, value_range
+from pivotfit.solvers.highs import Model, OutOfTime, is_feasible, near_relaxation, value_range
 from pivotfit.tables.names import listed, quoted
 
 # Weights in raw units can differ a millionfold, and HiGHS's default of 1e-7 would overlook the small ones.
@@ -121,6 +121,8 @@ class ProgramPlanner(Planner):
             rows = np.column_stack([costs / scale[:, None], -np.ones(len(scale))])
             program = program.with_rows(rows, np.full(len(scale), -np.inf), (target - constants) / scale)
             program = replace(program, cost=np.append(program.cost[:-1], 1.0))
+        if gap and (x := near_relaxation(program, (time.monotonic() + deadline) / 2, gap, self.stop)) is not None:
+            start = Found({}, x)
         found = self._least(program, deadline, gap, start, reuse=aim.most is None and aim.target is None)
         if found is NoOptimum.UNBOUNDED:
             raise self._unbounded(list(self._metrics), deadline)

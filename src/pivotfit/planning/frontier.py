@@ -10,7 +10,8 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -19,6 +20,8 @@ from pivotfit.arrays import Floats
 from pivotfit.objective.embedding.score import Metrics
 from pivotfit.planning.pace import Job, Pace
 from pivotfit.planning.planner import Aim, Found, Planner
+
+Jobs: TypeAlias = Iterator[tuple[Any, Job]]
 
 # Two plans are different if some scaled cost differs by this much.
 _DIFFERENT = 1e-4
@@ -44,6 +47,7 @@ class Frontier:
         self._ideal, self._scale = np.full(self._k, np.inf), np.ones(self._k)
         self.plans = [Found(metrics) for metrics in known]
         self._values = [planner.criteria.as_costs(found.metrics) for found in self.plans]
+        self._repeats = Counter[Found]()
         self.pace = Pace(planner, deadline, 3 * n // 2 + self._k)
 
     def search(self, rng: np.random.Generator) -> Generator[Found | None, None, None]:
@@ -51,9 +55,14 @@ class Frontier:
         if len(self.plans) <= self._k:
             yield from self._extremes() if self._planner.takes_limits else self._near_extremes()
         self._rescale(self._values)
-        yield from self._corners(rng)
+        corners, gaps = self._corners(rng), self._gaps(rng)
+        for start, found in self.pace.run(self._in_turn(corners, gaps) if self._planner.takes_limits else corners):
+            if (new := self._add(found)) and start:
+                self._rescale(self._values)
+            elif start:
+                self._repeats[start] += 1
+            yield new
         if self._planner.takes_limits:
-            yield from self._added(self._gaps(rng))
             yield from self._zones()
 
     def spread_out(self) -> list[Found]:
@@ -85,40 +94,38 @@ class Frontier:
         weights = (np.eye(self._k) + _LEAST_WEIGHT / 10) / self._scale
         yield from self._added((None, self._job(Aim(each))) for each in weights)
 
-    def _corners(self, rng: np.random.Generator) -> Iterator[Found | None]:
+    def _in_turn(self, corners: Jobs, gaps: Jobs) -> Jobs:
+        """The corners and then the gaps. A hard program's rough corners often repeat, so there two gaps follow each."""
+        for corner in corners:
+            yield corner
+            yield from islice(gaps, 2 * self.pace.is_hard)
+        yield from islice(gaps, max(self._n // 3, 4 * self._n // 3 - len(self.plans)))
+
+    def _corners(self, rng: np.random.Generator) -> Jobs:
         """Optima under random weights. One plan is often best under most weights, so draws from it get rarer."""
-        repeats = Counter[Found]()
+        for solves in range(3 * self._n):
+            enough = len(self.plans) >= self._n
+            if (enough and self.pace.is_hard) or (
+                solves >= 3 * self._n // 2 and (enough or self._planner.takes_limits)
+            ):
+                return
+            least = _LEAST_ROUGH_WEIGHT if self.pace.is_hard else _LEAST_WEIGHT
+            draws = rng.dirichlet(np.full(self._k, _CONCENTRATION), _DRAWS) + least
+            best_known = (draws @ self._points().T).argmin(axis=1)
+            tries = np.array([1 + self._repeats[found] for found in self.plans])
+            chance = 1 / np.bincount(best_known)[best_known] / tries[best_known] ** 2
+            drawn = rng.choice(_DRAWS, p=chance / chance.sum())
+            start = self.plans[best_known[drawn]]
+            yield start, self._job(Aim(draws[drawn] / self._scale), start)
 
-        def jobs() -> Iterator[tuple[Found, Job]]:
-            for solves in range(3 * self._n):
-                only_corners = self.pace.is_hard or not self._planner.takes_limits
-                enough = len(self.plans) >= self._n
-                if (enough and self.pace.is_hard) or (solves >= 3 * self._n // 2 and (enough or not only_corners)):
-                    return
-                least = _LEAST_ROUGH_WEIGHT if self.pace.is_hard else _LEAST_WEIGHT
-                draws = rng.dirichlet(np.full(self._k, _CONCENTRATION), _DRAWS) + least
-                best_known = (draws @ self._points().T).argmin(axis=1)
-                tries = np.array([1 + repeats[found] for found in self.plans])
-                chance = 1 / np.bincount(best_known)[best_known] / tries[best_known] ** 2
-                drawn = rng.choice(_DRAWS, p=chance / chance.sum())
-                start = self.plans[best_known[drawn]]
-                yield start, self._job(Aim(draws[drawn] / self._scale), start)
-
-        for start, found in self.pace.run(jobs()):
-            if new := self._add(found):
-                self._rescale(self._values)
-            else:
-                repeats[start] += 1
-            yield new
-
-    def _gaps(self, rng: np.random.Generator) -> Iterator[tuple[None, Job]]:
+    def _gaps(self, rng: np.random.Generator) -> Jobs:
         """Aim each time midway between two plans, where that is farthest from all plans and earlier aims."""
         aims = np.empty((0, self._k))
-        for _ in range(max(self._n // 3, 4 * self._n // 3 - len(self.plans))):
+        while not (self.pace.is_hard and len(self.plans) >= self._n):
             points = self._points()
             middles = points[rng.integers(len(points), size=(2, _DRAWS))].mean(axis=0)
             room = cdist(middles, np.vstack([points, aims])).min(axis=1)
-            if room.max() < _DIFFERENT or (self.pace.is_hard and len(self.plans) >= self._n):
+            if room.max() < _DIFFERENT:
                 return
             aims = np.vstack([aims, middles[room.argmax()]])
             yield None, self._nearest(aims[-1], np.full(self._k, np.inf))
@@ -149,13 +156,14 @@ class Frontier:
     def _nearest(self, target: Floats, corner: Floats) -> Job:
         """For the plan in a zone whose greatest excess over `target` is least."""
         most, aimed = (self._ideal + self._scale * point for point in (corner - 2 * _DIFFERENT, target))
-        return self._job(Aim(_LEAST_WEIGHT / self._scale, most, (aimed, self._scale)))
+        least = _LEAST_ROUGH_WEIGHT * 3 if self.pace.is_hard else _LEAST_WEIGHT
+        return self._job(Aim(least / self._scale, most, (aimed, self._scale)))
 
     def _job(self, aim: Aim, start: Found | None = None, gap: float = _GAP) -> Job:
         begin = start if start and start.raw is not None else None
         return lambda deadline, is_hard: self._planner.cheapest(aim, deadline, gap * is_hard, begin)
 
-    def _added(self, jobs: Iterator[tuple[Any, Job]]) -> Iterator[Found | None]:
+    def _added(self, jobs: Jobs) -> Iterator[Found | None]:
         return (self._add(found) for _, found in self.pace.run(jobs))
 
     def _add(self, found: Found | None) -> Found | None:

@@ -47,6 +47,9 @@ _QUICK_ENTRIES = 20_000
 # How far an integer may lie from a whole number: at first, and again if a large coefficient made that matter.
 _INTEGER_TOLERANCES = 1e-7, 1e-10
 
+# A relaxation's value within this of a whole number is that number.
+_WHOLE = 1e-6
+
 # Rounding the integers may raise the optimum by this share of the size of its terms.
 _ROUNDING_LOSS = 1e-7
 
@@ -232,6 +235,24 @@ def solve(program: Program) -> Solution:
 
 def is_feasible(program: Program, deadline: float = math.inf) -> bool:
     return isinstance(Model(replace(program, cost=np.zeros(len(program.cost))), deadline=deadline).attempt(), Solution)
+
+
+def near_relaxation(program: Program, deadline: float, gap: float, stop: Event) -> Floats | None:
+    """A quick solution of an integer program, if there is one that keeps the relaxation's whole numbers (RENS).
+
+    HiGHS tries this too, but only after its cuts, which can take all of a short time limit.
+    """
+    try:
+        relaxed = Model(program.relaxation(), deadline=deadline, stop=stop).attempt()
+        if isinstance(relaxed, NoOptimum):
+            return None
+        ends = np.floor(relaxed.x + _WHOLE), np.ceil(relaxed.x - _WHOLE)
+        binary = program.is_integer & (program.high - program.low <= 1)
+        low, high = (np.where(binary, end, own) for end, own in zip(ends, (program.low, program.high), strict=True))
+        outcome = Model(replace(program, low=low, high=high), deadline=deadline, gap=gap, stop=stop).attempt()
+    except OutOfTime as late:
+        return late.x
+    return outcome.x if isinstance(outcome, Solution) else None
 
 
 def value_range(program: Program, weights: Floats, deadline: float = math.inf) -> tuple[float, float] | None:

@@ -48,7 +48,7 @@ def test_the_report_keeps_names_as_text(run, tmp_path, bounds, plots):
     html = (tmp_path / "r.html").read_text()
     assert "&lt;b&gt;$x^$" in html
     assert "<b>" not in html
-    assert html.count("<svg") == plots
+    assert html.count("<figure") == plots
 
 
 @pytest.mark.parametrize(
