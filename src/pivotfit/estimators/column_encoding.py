@@ -17,6 +17,7 @@ _ENOUGH = 5  # rows give a level a feature of its own; in a small table, a fifti
 _FEW_ROWS = 20  # in a smaller table no level is rare
 _MEDIAN_ROWS = 50_000  # at least so many evenly spaced rows give a large table's medians
 DAYS_A_YEAR = 365.2425
+HOUR_SLACK = 1e-6  # of an hour, since 07:00 is no exact fraction of a day
 
 _CALENDAR = {
     "month": ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
@@ -123,7 +124,7 @@ def date_part(name: str, days: Floats) -> Floats:
     """From days since 1970: the year with its fraction, or the position of the month, the weekday or the hour."""
     if name == "year":
         return 1970 + days / DAYS_A_YEAR
-    hours = np.floor(days * 24 + 1e-6)  # 07:00 is no exact fraction of a day
+    hours = np.floor(days * 24 + HOUR_SLACK)
     whole = np.floor(hours / 24)
     if name == "month":
         months = np.nan_to_num(whole).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)

@@ -282,7 +282,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self._check_size(len(rows), "Use pivotfit.predict, which takes the rows in blocks.")
         is_plain = not any(each.levels or each.parts or each.marks_gaps for each in self.encoding_)
         if is_plain and not np.isnan(rows.values.sum()):
-            return np.ascontiguousarray(rows.values)
+            return np.array(rows.values, order="C", copy=bool(self.scale) or None)  # scaling is done in place
         features, start = np.empty((len(rows), len(self.mean_))), 0
         for coder, values in zip(self._coders, rows.values.T, strict=True):
             features[:, start : start + coder.column.width] = coder(values, held_out)
@@ -291,7 +291,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _scaled(self, features: Floats) -> Floats:
         if self.scale:
-            features = features - self.mean_
+            features -= self.mean_
             features /= self.scale_
         return features
 

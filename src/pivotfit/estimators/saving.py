@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.metaestimators import available_if
 
 from pivotfit.errors import InputError
+from pivotfit.estimators.applying import Applied, first_step, steps_of
 from pivotfit.estimators.encoding import TableEncoder
-from pivotfit.storage.encoding import Scaling
 from pivotfit.storage.envelope import write_record
 from pivotfit.storage.estimators import EstimatorRecord
 from pivotfit.storage.values import plain_values, restored
@@ -38,7 +37,25 @@ class Saveable:
 
 
 class EncodedModel(Pipeline):
-    """A pipeline of the steps "scale", a `TableEncoder`, and "model". Pickles name this class."""
+    """A pipeline of the steps "scale", a `TableEncoder`, and "model".
+
+    It needs only the columns that the model reads, and takes the rows in blocks. Pickles name this class.
+    """
+
+    def predict(self, X: Any) -> Any:
+        return self._applied("predict", X)
+
+    @available_if(lambda self: hasattr(self[-1], "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        return self._applied("predict_proba", X)
+
+    @available_if(lambda self: hasattr(self[-1], "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        return self._applied("decision_function", X)
+
+    def _applied(self, method: str, X: Any) -> Any:
+        applied = Applied(self)
+        return applied(method, applied.read(X))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write both steps for `pivotfit.load`."""
@@ -51,39 +68,6 @@ def pipeline(encoder: TableEncoder, estimator: BaseEstimator) -> EncodedModel:
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     write_record(path, record_of(model))
-
-
-def steps_of(model: Any) -> tuple[TableEncoder | None, StandardScaler | None, Any]:
-    """The encoder and the scaler that a pipeline has, in that order, and our estimator at its end."""
-    steps = [step for _, step in getattr(model, "steps", ()) if step not in (None, "passthrough")] or [model]
-    encoder = steps.pop(0) if isinstance(steps[0], TableEncoder) and len(steps) > 1 else None
-    scaler = steps.pop(0) if isinstance(steps[0], StandardScaler) and len(steps) > 1 else None
-    if len(steps) > 1 or not isinstance(steps[0], Saveable):
-        raise InputError(
-            "Give one of pivotfit's fitted estimators, alone or in a pipeline after a TableEncoder or a "
-            f"StandardScaler, not a {type(steps[0]).__name__}."
-        )
-    check_is_fitted(steps[0])
-    return encoder, scaler, steps[0]
-
-
-def first_step(model: Any) -> dict[str, Any]:
-    """The fields of the record that lead from a table to the estimator's X."""
-    encoder, scaler, estimator = steps_of(model)
-    columns = getattr(encoder or scaler or estimator, "feature_names_in_", None)
-    scaling = encoder.record().scaling if encoder else None
-    if scaler:
-        zeros = np.zeros(scaler.n_features_in_)
-        mean, scale = scaler.mean_ if scaler.with_mean else zeros, scaler.scale_ if scaler.with_std else zeros + 1
-        if scaling:
-            mean, scale = scaling.mean + mean * scaling.scale, scale * scaling.scale
-        scaling = Scaling(mean=mean.tolist(), scale=scale.tolist())
-    return {
-        "features": int(estimator.n_features_in_),
-        "columns": None if columns is None else list(map(str, columns)),
-        "encoding": encoder and encoder.encoding_,
-        "scaling": scaling,
-    }
 
 
 def record_of(model: Any) -> EstimatorRecord:

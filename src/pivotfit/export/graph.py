@@ -1,68 +1,107 @@
-"""An ONNX graph, built one operation at a time."""
+"""The operations in which a prediction is written once, for ONNX and for C alike. All are in double precision."""
 
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
 
-import numpy as np
-from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from numpy.typing import NDArray
 
-# Old enough for the runtimes that are in production, and new enough for every operator that is used.
-_OPSETS = {"": 17, "ai.onnx.ml": 2}
+from pivotfit.arrays import Floats
+from pivotfit.storage.encoding import EncodedColumn
 
-
-class Graph:
-    """A value is known by its name. An operand that is no name is a constant."""
-
-    def __init__(self, input_names: Sequence[str]) -> None:
-        self._taken = set(input_names)
-        self._inputs: list[ValueInfoProto] = []
-        self._outputs: list[ValueInfoProto] = []
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
-
-    def input(self, name: str, dtype: Any) -> str:
-        self._inputs.append(_described(name, dtype, [1]))
-        return name
-
-    def __call__(self, operator: str, *operands: Any, domain: str = "", **attributes: Any) -> str:
-        names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
-        result = self._unused(f"{operator}_{len(self._nodes)}")
-        self._nodes.append(helper.make_node(operator, names, [result], domain=domain, **attributes))
-        return result
-
-    def output(self, name: str, value: str, dtype: Any = np.float64, width: int | None = None) -> None:
-        """Of shape (rows, width); without a width, `value` has one column, which becomes a vector."""
-        if width is None:
-            value = self("Squeeze", value, [1])
-        name = self._unused(name)
-        self._nodes.append(helper.make_node("Identity", [value], [name]))
-        self._outputs.append(_described(name, dtype, [] if width is None else [width]))
-
-    def model(self, name: str, metadata: Mapping[str, str]) -> ModelProto:
-        opsets = [helper.make_opsetid(*opset) for opset in _OPSETS.items()]
-        model = helper.make_model(
-            helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants),
-            opset_imports=opsets,
-            ir_version=helper.find_min_ir_version_for(opsets),
-            producer_name="pivotfit",
-            producer_version=version("pivotfit"),
-        )
-        helper.set_model_props(model, dict(metadata))
-        return model
-
-    def _constant(self, value: Any) -> str:
-        name = self._unused(f"constant_{len(self._constants)}")
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
-
-    def _unused(self, name: str) -> str:
-        """The inputs bear the user's names, which may be any."""
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
+Operand: TypeAlias = "Value | float | Sequence[float] | Floats"  # a constant is one number, or one for each column
 
 
-def _described(name: str, dtype: Any, shape: Sequence[int]) -> ValueInfoProto:
-    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), ["rows", *shape])
+@dataclass(frozen=True)
+class Value:
+    """`width` numbers for each row. One number combines with each of several."""
+
+    graph: "Graph"
+    code: str  # how its graph refers to it
+    width: int
+
+    def __add__(self, other: Operand) -> "Value":
+        return self.graph.each("Add", self, other)
+
+    def __sub__(self, other: Operand) -> "Value":
+        return self.graph.each("Sub", self, other)
+
+    def __mul__(self, other: Operand) -> "Value":
+        return self.graph.each("Mul", self, other)
+
+    def __truediv__(self, other: Operand) -> "Value":
+        return self.graph.each("Div", self, other)
+
+    def __floordiv__(self, other: float) -> "Value":
+        return (self / other).map("Floor")
+
+    def __mod__(self, other: float) -> "Value":
+        return self - self // other * other
+
+    def __lt__(self, other: Operand) -> "Value":
+        return self.graph.each("Less", self, other)
+
+    def __le__(self, other: Operand) -> "Value":
+        return self.graph.each("LessOrEqual", self, other)
+
+    def map(self, operator: str, *others: Operand) -> "Value":
+        return self.graph.each(operator, self, *others)
+
+    def choose(self, if_so: Operand, if_not: Operand) -> "Value":
+        """For the result of a comparison."""
+        return self.graph.each("Where", self, if_so, if_not)
+
+    def clip(self, low: Operand, high: Operand) -> "Value":
+        return self.map("Max", low).map("Min", high)
+
+    def named(self, name: str) -> "Value":
+        """A step that a reader of the code should see, or that is used more than once."""
+        return self.graph.named(name, self)
+
+
+class Graph(Protocol):
+    def numbers(self, names: Sequence[str]) -> Value:
+        """These raw columns, with NaN for a gap."""
+
+    def position(self, column: EncodedColumn) -> Value:
+        """A word's position among the levels: NaN for a gap, and -1 for any other word."""
+
+    def zero(self) -> Value: ...
+
+    def each(self, operator: str, *operands: Operand) -> Value:
+        """An element-wise operator, under its name in ONNX."""
+
+    def named(self, name: str, value: Value) -> Value: ...
+
+    def joined(self, parts: Sequence[Value]) -> Value: ...
+
+    def taken(self, value: Value, places: Sequence[int]) -> Value: ...
+
+    def looked_up(self, table: Floats, row: Value) -> Value: ...
+
+    def product(self, value: Value, matrix: Floats) -> Value:
+        """value @ matrix"""
+
+    def distances(self, value: Value, centres: Floats, widths: Floats | None = None) -> Value:
+        """Σ_j widths[k, j] (value[j] - centres[k, j])² for each centre k; the widths are 1 by default."""
+
+    def total(self, value: Value) -> Value: ...
+
+    def largest(self, value: Value) -> Value: ...
+
+    def place_of_largest(self, value: Value) -> Value:
+        """The first, if several tie."""
+
+    def sorted(self, value: Value) -> Value: ...
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What an exported model says of a row. In a row that is not usable, every number is NaN."""
+
+    prediction: Value  # with `labels`, a position among them
+    labels: NDArray[Any] | None  # the last is that of a row that is not usable
+    decision: Value | None
+    probabilities: Value | None
+    unknown_words: Value
+    faults: Value  # the numbers that make the row unusable, counted

@@ -119,6 +119,18 @@ class EncoderRecord(Record):
     encoding: list[EncodedColumn]  # of those columns that are read
     scaling: Scaling | None
 
+    @classmethod
+    def of(
+        cls, features: int, columns: list[str] | None, encoding: list[EncodedColumn] | None, scaling: Scaling | None
+    ) -> Self:
+        """From the fields of an estimator's record. Without an encoding, the columns are numbers with no gaps."""
+        names = columns or [f"x{place}" for place in range(len(encoding) if encoding else features)]
+        encoding = encoding or [
+            EncodedColumn(name=name, kind="number", levels=(), fill=fill, indicators=(), takes_gaps=False)
+            for name, fill in zip(names, scaling.mean if scaling else [0.0] * features, strict=True)
+        ]
+        return cls(columns=names, named=columns is not None, encoding=encoding, scaling=scaling)
+
     @property
     def width(self) -> int:
         return sum(column.width for column in self.encoding)

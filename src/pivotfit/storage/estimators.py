@@ -74,15 +74,8 @@ class EstimatorRecord(ModelRecord):
     attributes: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*_$")], Value]  # fitted, but not read by predictions
 
     def first_step(self) -> EncoderRecord:
-        """What leads from the table to the estimator's X. Without an encoding, the columns are numbers with no gaps."""
-        count = len(self.encoding) if self.encoding else self.features
-        names = self.columns or [f"x{place}" for place in range(count)]
-        fills = self.scaling.mean if self.scaling else [0.0] * count
-        encoding = self.encoding or [
-            EncodedColumn(name=name, kind="number", levels=(), fill=fill, indicators=(), takes_gaps=False)
-            for name, fill in zip(names, fills, strict=True)
-        ]
-        return EncoderRecord(columns=names, named=self.columns is not None, encoding=encoding, scaling=self.scaling)
+        """What leads from the table to the estimator's X."""
+        return EncoderRecord.of(self.features, self.columns, self.encoding, self.scaling)
 
     @model_validator(mode="after")
     def _has_every_feature(self) -> Self:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, has_row_name, is_id
+from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, has_id_name, has_row_name, is_id
 from pivotfit.tables.cells.dates import date_order, holds_dates, read_dates
 from pivotfit.tables.cells.ids import as_text, keys_of
 from pivotfit.tables.cells.labels import read_labels, without_label
@@ -28,6 +28,7 @@ from pivotfit.tables.targets import TargetKind, as_classes, default_target, spel
 
 MAX_CATEGORY_LEVELS = 100_000
 
+_MANY_GROUPS = 20  # an id column with fewer values, such as region_id, is a category
 _NEEDED = "The model needs it: add or rename that column."
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01T00:00:00")
@@ -65,6 +66,7 @@ class Rows(Dataset):
     groups: Ints | None = None
     times: Floats | None = None
     group_name: str | None = None
+    group_labels: NDArray[np.object_] | None = None  # for each code of `groups`
     time_name: str | None = None
 
     def take(self, rows: Ints | Bools | slice) -> Self:
@@ -110,7 +112,8 @@ def read_rows(
         table: A path, a frame or a dict of columns.
         target: The column to predict. By default it is the one named label, class or target, or else the last.
         kind: Whether the target is a "label" or a "number". With "none" there is a target only if one is named.
-        group: A column whose equal values mark rows that belong together. By default, ids that repeat.
+        group: A column whose equal values mark rows that belong together. By default it is a column of ids
+            that repeat, such as patient_id, and "none" turns that off.
         time: A column of dates or numbers that puts the rows in order. Dates are also a feature, unless ignored.
         like: Training rows, whose columns, levels and classes this second table must have.
         id: The column that names the rows.
@@ -145,6 +148,7 @@ def read_features(
     found = open_table(table, "data", options)
     found.require_rows()
     ids = found.require(options.id, "Check ", Option("id"), ".") if options.id else found.find("id", *ROW_NAMES)
+    by_default, group = group is None, None if group == "none" and not found.has(group) else group
     outcome, grouping, timing = (
         None if name is None else found.require(name, "Check ", Option(option), ".")
         for option, name in (("target", target), ("group", group), ("time", time))
@@ -152,6 +156,8 @@ def read_features(
     if outcome is None and kind != "none":
         outcome = default_target(found, options, [ids, grouping, timing])
     asked = {folded(name) for name in options.columns}
+    if by_default:
+        grouping = _repeated_ids(found, ids, [outcome, timing], options)
     listed_by_user = ids and not options.id and folded(ids.name) in asked and has_row_name(ids)
     splitting = [raw for raw in (grouping, timing) if raw and folded(raw.name) not in asked and not holds_dates(raw)]
     raws = chosen(found, options, [None if listed_by_user else ids, outcome, *splitting])
@@ -165,9 +171,10 @@ def read_features(
         outcome.gaps if kind == "number" else without_label(found, outcome, known.get(outcome.name))
     )
     rows = _read(found, columns, ids, outcome, unlabelled, kind, options, problems)
-    kept = np.isin(found.rows, rows.rows) if rows.without_target else slice(None)
-    rows = replace(rows, **_splitting(found, kept, grouping, ids, timing, options))
-    naming = (raw for raw in found.columns if (raw is ids or has_row_name(raw)) and raw not in (*raws, outcome))
+    rows = replace(rows, **_splitting(found, rows, grouping, timing, options))
+    naming = (
+        raw for raw in found.columns if (raw in (ids, grouping) or has_row_name(raw)) and raw not in (*raws, outcome)
+    )
     dates = [column.name for column in rows.columns if isinstance(column, DateColumn)]
     others = {"Read as dates": dates, "Not features, since they name the rows": [shown_name(r.name) for r in naming]}
     read_as = describe([column for column in rows.columns if column.name not in dates])
@@ -184,7 +191,14 @@ def read_like(table: TableLike, like: Rows, options: ReadOptions = DEFAULTS) -> 
     ids = found.find(options.id) if options.id else found.find("id", *ROW_NAMES)
     classes = [] if like.target is None or like.target_kind == "number" else np.unique(like.target).astype(str).tolist()
     unlabelled = outcome and outcome.gaps & ~as_text(outcome.cells).is_in(classes).fill_null(False).to_numpy()
-    return _read(found, columns, ids, outcome, unlabelled, like.target_kind, options, problems, lenient=True)
+    rows = _read(found, columns, ids, outcome, unlabelled, like.target_kind, options, problems, lenient=True)
+    grouping, timing = (None if name is None else found.find(name) for name in (like.group_name, like.time_name))
+    order = next(
+        (own.order for own in like.columns if isinstance(own, DateColumn) and own.name == like.time_name), None
+    )
+    return replace(
+        rows, **_splitting(found, rows, grouping, timing, replace(options, date_order=options.date_order or order))
+    )
 
 
 def read_columns(
@@ -343,22 +357,31 @@ def _read(
     )
 
 
+def _repeated_ids(
+    table: Table, ids: RawColumn | None, taken: Collection[RawColumn | None], options: ReadOptions
+) -> RawColumn | None:
+    """The ids, if they repeat. Or else a column such as patient_id that does, unless the user says what it is."""
+    if ids and (options.id or not has_row_name(ids)) and ids.cells.drop_nulls().is_duplicated().any():
+        return ids
+    spoken_for = {folded(name) for name in (*options.columns, *(options.levels or ()))}
+    named = (
+        raw for raw in table.columns if raw not in taken and has_id_name(raw) and folded(raw.name) not in spoken_for
+    )
+    return next((raw for raw in named if _MANY_GROUPS <= raw.cells.n_unique() < 0.9 * len(raw.cells)), None)
+
+
 def _splitting(
-    table: Table,
-    kept: Bools | slice,
-    group: RawColumn | None,
-    ids: RawColumn | None,
-    time: RawColumn | None,
-    options: ReadOptions,
+    table: Table, rows: Rows, group: RawColumn | None, time: RawColumn | None, options: ReadOptions
 ) -> dict[str, Any]:
-    """The fields of `Rows` that say how it may be split."""
+    """The fields of `Rows` that say how those of the table's rows may be split."""
     fields: dict[str, Any] = {}
-    if group is None and ids and (options.id or not has_row_name(ids)) and ids.cells.drop_nulls().is_duplicated().any():
-        group = ids
+    kept = np.isin(table.rows, rows.rows) if rows.without_target else slice(None)
     if group:  # a row with no group is one of its own
-        codes = keys_of(group.cells).rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
+        keys = keys_of(group.cells)
+        codes = keys.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
         codes = np.where(codes > 0, codes, -np.arange(len(codes)))[kept]
-        fields |= {"group_name": group.name, "groups": np.unique(codes, return_inverse=True)[1]}
+        _, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
+        fields |= {"group_name": group.name, "groups": codes, "group_labels": keys.to_numpy()[kept][firsts]}
     if time:
         column = DateColumn(time.name) if holds_dates(time) else Column(time.name)
         times = _values(table, {time: column}, options, Problems(table.source), lenient=False)[1][:, 0]

@@ -65,12 +65,13 @@ def detect(
       pivotfit detect examples/moons.csv --ignore label --report report.html
       pivotfit detect readings.csv --contamination 1% --save detector.json
     """
-    from pivotfit.cli.commands.predict.predictions import verdicts
+    import pivotfit as pf
     from pivotfit.cli.kernel.output import MOST_ROWS, model_json, print_command, print_reading, reading_json
     from pivotfit.cli.kernel.training import read_training
     from pivotfit.cli.shared import files
     from pivotfit.cli.shared.output import print_json, print_table, records, say
     from pivotfit.estimators.one_class import LPOneClass
+    from pivotfit.estimators.saving import pipeline
     from pivotfit.progress import announce
     from pivotfit.reports.kernel.detection import Detection, detection_report
     from pivotfit.reports.kernel.model import setting
@@ -95,7 +96,7 @@ def detect(
     if save:
         training.save(save, model)
     if output:
-        files.save_table(output, training.table.row_names() | verdicts(model, training.X))
+        files.save_table(output, pf.predict(pipeline(training.encoder, model), training.table))
     if as_json:
         found: dict[str, object] = {"offset": model.offset_, "flagged": detection.count, "roc_auc": detection.roc_auc()}
         found["outliers"] = records(detection.outliers())[:top]

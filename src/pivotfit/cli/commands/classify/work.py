@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from pivotfit.cli.commands.predict.predictions import verdicts
+import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
 from pivotfit.cli.kernel.output import MOST_ROWS, model_json, print_command, print_reading, reading_json
 from pivotfit.cli.shared.output import print_table, records, say
@@ -88,7 +88,7 @@ def prediction_columns(result: Classification, table: Features) -> dict[str, lis
     columns = table.row_names() | {"label": np.asarray(table.target).tolist()}
     if len(table.rows) > len(result.data.X):
         columns["test"] = np.isin(table.rows, result.data.table.rows, invert=True).tolist()
-    return columns | verdicts(result.model, result.data.scaled(table.values))
+    return columns | dict(list(pf.predict(result.model, result.data.scaled(table.values)).items())[1:])
 
 
 def print_classifier(result: Classification) -> None:

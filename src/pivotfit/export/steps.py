@@ -1,0 +1,123 @@
+"""The steps of a prediction, from an estimator's record, as operations of a `Graph`."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pivotfit.estimators.programs.ragona import ON_BOUNDARY
+from pivotfit.export.features import Reader
+from pivotfit.export.graph import Graph, Outputs, Value
+from pivotfit.storage.estimators import (
+    CalibrationRecord,
+    ClassifierRecord,
+    EstimatorRecord,
+    Expansion,
+    OneClassRecord,
+    QuantilesRecord,
+    RegressorRecord,
+)
+from pivotfit.storage.values import restored
+
+_DECIMALS = 1e11  # a kernel classifier rounds its decisions to this many parts of 1
+
+
+def outputs_of(graph: Graph, record: Any, needed: Collection[str]) -> Outputs:
+    """Only the raw columns in `needed` are read."""
+    reader = Reader(graph, needed)
+    X = _features(reader, record)
+    labels = decision = probabilities = None
+    if isinstance(record, OneClassRecord):
+        decision, labels = _detected(X, record).named("decision"), np.array([-1, 1, -1])
+        prediction = (decision < 0).choose(0, 1)
+    elif hasattr(record, "classes"):
+        scores, probabilities = _classified(X, record)
+        decision = graph.taken(scores, [1]) - graph.taken(scores, [0]) if scores.width == 2 else scores
+        prediction, labels = graph.place_of_largest(scores), _with_no_class(restored(record.classes))
+    else:
+        prediction = _regressed(reader, X, record)
+    faults = reader.count(reader.faults).named("faults")
+    is_usable = faults < 1
+    decision, probabilities = (own and is_usable.choose(own, np.nan) for own in (decision, probabilities))
+    prediction = is_usable.choose(prediction, np.nan if labels is None else len(labels) - 1)
+    return Outputs(prediction, labels, decision, probabilities, reader.count(reader.unknown_words), faults)
+
+
+def _features(reader: Reader, record: EstimatorRecord) -> Value:
+    return reader.encoded(record.first_step())
+
+
+def _with_no_class(classes: NDArray[Any]) -> NDArray[Any]:
+    """The classes, and then what stands for none. Booleans have no value to spare."""
+    labels = np.array(classes.tolist())
+    if labels.dtype.kind == "U":
+        return np.array([*labels, ""], dtype=object)
+    return np.append(labels, {"b": False, "f": np.nan}.get(labels.dtype.kind, min(int(labels.min()), 0) - 1))
+
+
+def _affine(X: Value, weights: Any, offsets: Any) -> Value:
+    return X.graph.product(X, np.array(weights, dtype=np.float64)) + offsets
+
+
+def _regressed(reader: Reader, X: Value, record: RegressorRecord | QuantilesRecord) -> Value:
+    if not isinstance(record, QuantilesRecord):
+        return _affine(X, np.transpose([record.coefficients]), record.intercept)
+    each = X.graph.joined([_regressed(reader, X, model) for model in record.models])
+    return X.graph.taken(X.graph.sorted(each), np.argsort(record.quantiles).argsort()) if record.ordered else each
+
+
+def _classified(X: Value, record: ClassifierRecord) -> tuple[Value, Value | None]:
+    """A score for each class, of which the highest wins, and any probabilities."""
+    sums = _expansion(X, record.expansion).named("sums")
+    decisions = (sums.map("Abs") <= ON_BOUNDARY).choose(0, (sums * _DECIMALS).map("Round") / _DECIMALS)
+    decisions = (decisions + (record.tie_breaks or 0)).named("decisions")
+    logits = record.calibration and _logits(decisions, record.calibration)
+    if logits and record.costs:
+        scores = logits + np.log(record.costs)
+    else:
+        scores = decisions * [0, 1] if decisions.width == 1 else decisions
+    return scores.named("scores"), _softmax(logits) if logits else None
+
+
+def _logits(decisions: Value, calibration: CalibrationRecord) -> Value:
+    return _affine(decisions, calibration.weights, calibration.offsets).named("logits")
+
+
+def _softmax(logits: Value) -> Value:
+    odds = (logits - logits.graph.largest(logits)).map("Exp").named("odds")
+    return odds / odds.graph.total(odds)
+
+
+def _detected(X: Value, record: OneClassRecord) -> Value:
+    graph, expansion = X.graph, record.expansion
+    if record.log_scores:
+        weights = np.array(expansion.coefficients[0])
+        squares = graph.distances(X, np.array(expansion.centres)[weights > 0])
+        logs = (squares * -expansion.gamma + np.log(weights[weights > 0])).named("logs")
+        top = graph.largest(logs)
+        scores = graph.total((logs - top).map("Exp")).map("Log") + top - np.log(1 - expansion.intercepts[0])
+    elif record.support == "distance":
+        scores = _expansion(X, expansion) - graph.distances(X, np.array([record.mean])) * expansion.gamma
+    else:
+        scores = _expansion(X, expansion) - 1
+    scores = scores.named("score")
+    return (scores.map("Abs") <= record.boundary_width).choose(0, scores) - record.offset
+
+
+def _expansion(X: Value, expansion: Expansion) -> Value:
+    """D(x) of each program."""
+    coefficients = np.transpose(expansion.coefficients)
+    if not expansion.centres:  # the support picks columns, or is empty
+        weights = np.zeros((X.width, len(expansion.intercepts)))
+        weights[expansion.support] = coefficients
+        return _affine(X, weights, expansion.intercepts)
+    centres = np.array(expansion.centres)
+    if expansion.kernel == "rbf":
+        values = (X.graph.distances(X, centres) * -expansion.gamma).map("Exp")
+    else:
+        values = X.graph.product(X, centres.T)
+    if expansion.kernel in ("poly", "sigmoid"):
+        inner = values * expansion.gamma + expansion.coef0
+        values = inner.map("Pow", expansion.degree) if expansion.kernel == "poly" else inner.map("Tanh")
+    return _affine(values.named("kernel"), coefficients, expansion.intercepts)

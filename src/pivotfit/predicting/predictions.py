@@ -1,0 +1,150 @@
+"""What a model says about each row of a table."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pivotfit.arrays import Floats
+from pivotfit.errors import InputError, Option
+from pivotfit.loading import load
+from pivotfit.objective.camps.comparison import losses
+from pivotfit.objective.camps.result import Camps
+from pivotfit.objective.diagnostics.ranks import ranks_of
+from pivotfit.objective.result import Objective
+from pivotfit.predicting.explanations import Explanation, columns_in_use, explain_estimator, explain_objective
+from pivotfit.tables.columns import Column
+from pivotfit.tables.features import Rows, read_columns, read_features
+from pivotfit.tables.options import DateOrder, ReadOptions
+from pivotfit.tables.sources import open_table
+
+if TYPE_CHECKING:
+    from pivotfit.estimators.applying import Applied
+
+
+class Predictions(dict[str, Any]):
+    """An array for each column, in the table's order, so that `pandas.DataFrame` and `polars.DataFrame` take it.
+
+    Attributes:
+        notes: Sentences that say which gaps were filled, and what any parts mean.
+    """
+
+    notes: tuple[str, ...] = ()
+
+
+def predict(
+    model: Any,
+    table: Any,
+    *,
+    explain: bool = False,
+    id: str | None = None,
+    columns: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    header: bool = True,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    sheet: str | None = None,
+    date_order: DateOrder | None = None,
+) -> Predictions:
+    """Apply any model to a table, as `pivotfit predict` does.
+
+    The table needs only the columns that the model reads, and rows are taken in blocks to save memory.
+
+    Args:
+        model: An `Objective`, `Camps`, a fitted estimator or pipeline, or a model file.
+        table: A path, a frame, a dict of columns or an array.
+        explain: Whether to add `why` in words, the `baseline`, and each column's `part`, as `explain` gives them.
+        id: The column that names the rows.
+        columns: For a model that was fitted on an array, the file's columns to give it, in order.
+        ignore: For such a model, the columns to leave out.
+        header: Whether the file's first row holds the names.
+        encoding: Of a text file.
+        decimal: "." or ",", where the numbers do not show it.
+        sheet: Of a workbook.
+        date_order: "dmy" or "mdy", if the dates are not written as the training table's were.
+
+    Returns:
+        Columns, of which the first is each row's `id` or else its `row`.
+    """
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    about_file: dict[str, Any] = {"header": header, "encoding": encoding, "decimal": decimal, "sheet": sheet}
+    options = ReadOptions(id=id, columns=columns, ignore=ignore, date_order=date_order, **about_file)
+    notes: tuple[str, ...] = ()
+    if isinstance(model, Objective | Camps):
+        rows = _with_rows(read_columns(table, columns_in_use(model), options))
+        said, found = _scores(model, rows), explain_objective(model, rows) if explain else None
+    else:
+        from pivotfit.estimators.applying import Applied
+
+        applied = Applied(model)
+        rows = _with_rows(applied.read(_in_order(applied, table, options), options))
+        said, notes = _verdicts(applied, rows), applied.reader.filled_gaps(rows)
+        found = explain_estimator(applied, rows) if explain else None
+    predictions = Predictions(rows.row_names() | said | (_reasons(found) if found else {}))
+    predictions.notes = (*notes, found.meaning) if found else notes
+    return predictions
+
+
+def _with_rows(rows: Rows) -> Rows:
+    if not len(rows):
+        raise InputError(f"{rows.source} has no rows of data. Add some below the header.")
+    return rows
+
+
+def _in_order(applied: "Applied", table: Any, options: ReadOptions) -> Any:
+    """For a model that knows no names, a file's columns under the names that stand for their positions."""
+    names = applied.reader.names_
+    if hasattr(applied.reader, "feature_names_in_") or not isinstance(table, str | os.PathLike):
+        return table
+    found = open_table(table, "data", options)
+    given = read_features(found, options, kind="none").names
+    if len(given) != len(names):
+        counts = f"The model was fitted on {len(names):,} columns without names, and {found.source} has {len(given):,}"
+        raise InputError(counts, ". Choose them with ", Option("columns"), " or ", Option("ignore"), ".")
+    rows = read_columns(
+        found, [replace(own, name=name) for own, name in zip(_all(applied), given, strict=True)], options
+    )
+    return replace(rows, columns=tuple(replace(own, name=name) for own, name in zip(rows.columns, names, strict=True)))
+
+
+def _all(applied: "Applied") -> list[Column]:
+    read = {column.name: column for column in applied.reader.columns_}
+    return [read.get(name, Column(name)) for name in applied.reader.names_]
+
+
+def _scores(model: Objective | Camps, rows: Rows) -> dict[str, Any]:
+    if isinstance(model, Objective):
+        scores = model.score(rows)
+        return {"score": scores, "rank": ranks_of(scores)}
+    by_camp = {camp: objective.score(rows) for camp, objective in model.objectives.items()}
+    worst = np.max(list(losses(by_camp).values()), axis=0)
+    return {f"score {camp}": own for camp, own in by_camp.items()} | {"worst_loss": worst}
+
+
+def _verdicts(applied: "Applied", rows: Rows) -> dict[str, Any]:
+    estimator = applied.estimator
+    if hasattr(estimator, "quantiles"):
+        return _by_name("prediction", estimator.quantiles, applied("predict", rows))
+    if not hasattr(estimator, "decision_function"):
+        return {"prediction": applied("predict", rows)}
+    decisions = applied("decision_function", rows)
+    if not hasattr(estimator, "classes_"):
+        return {"outlier": decisions < 0, "decision": decisions}
+    classes = estimator.classes_
+    if decisions.ndim == 1:
+        columns = {"prediction": classes[(decisions > 0).astype(np.int64)], "decision": decisions}
+    else:
+        columns = {"prediction": classes[decisions.argmax(axis=1)]} | _by_name("decision", classes, decisions)
+    if hasattr(estimator, "predict_proba"):
+        columns |= _by_name("probability", classes, applied("predict_proba", rows))
+    return columns
+
+
+def _reasons(found: Explanation) -> dict[str, Any]:
+    return {"why": found.words(), "baseline": found.baseline} | _by_name("part", found.rows.names, found.parts)
+
+
+def _by_name(what: str, names: Iterable[object], values: Floats) -> dict[str, Any]:
+    return {f"{what} {name}": column for name, column in zip(names, values.T, strict=True)}
