@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
+from pivotfit.objective.choices.model import ChoiceModel
 from pivotfit.objective.draws import Draws
 from pivotfit.objective.form.rivals import steps_of
 from pivotfit.objective.likelihood.fit import GradeModel
@@ -40,11 +41,13 @@ class FactsRecord(Record):
     directions_found: tuple[str, ...] = ()
     noise: PositiveFloat | None = None
     decisions: tuple[Decision, ...] = ()
+    choices: ChoiceModel | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         model = self.grade_model
         require(set(self.directions_found) <= set(self.minimize) <= set(self.shares), "a metric to minimize is unknown")
+        require(not self.choices or self.noise is not None, "the logit has no noise")
         require((model is None) != (self.method == "likelihood"), "the grade model does not suit the method")
         require(not model or _is_sound(model, len(self.boundaries)), "the grade model's parts do not fit together")
         return self

@@ -11,6 +11,8 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.objective.choices.model import ChoiceModel, Coefficient, held_out_log_likelihood
+from pivotfit.objective.choices.prediction import ChoicePrediction
 from pivotfit.objective.contributions import Conditional, Contribution, conditional_contributions, contributions
 from pivotfit.objective.diagnostics import assessment
 from pivotfit.objective.diagnostics.prices import prices
@@ -53,6 +55,7 @@ class Objective:
         optimality_gap: The share by which other terms might be better: 0 unless the search reached its time limit.
         notes: The warnings of the fit.
         noise: Under the logit, the difference in score at which the odds are e to 1.
+        choices: Under the logit, its `n_choices`, `n_parameters` and `null_log_likelihood`.
         best_item: The metrics of the item that ranks first, with yes as 1. None if there was no table of items.
         best_label: What that item is called.
         decisions: For each past decision that it was learned from: its name, its shortfall in points, and the metrics
@@ -73,6 +76,7 @@ class Objective:
     optimality_gap: float = 0.0
     notes: tuple[str, ...] = ()
     noise: float | None = None
+    choices: ChoiceModel | None = None
     best_item: dict[str, float | str] | None = None
     best_label: str | None = None
     decisions: tuple[Decision, ...] = ()
@@ -109,6 +113,7 @@ class Objective:
             optimality_gap=study.learned.gap,
             notes=notes(study),
             noise=float(study.fit.noise) if study.method == "logit" else None,
+            choices=ChoiceModel.of(study) if study.method == "logit" else None,
             best_item=None if items.made_up else metrics,
             best_label=None if items.made_up else label or str(items.ids[best]),
             _grade_model=study.learned.grades,
@@ -189,6 +194,22 @@ class Objective:
     def formula(self) -> str:
         """The score as an expression to maximise, with each metric's name made an identifier."""
         return formula(self._terms, self._weights)
+
+    @property
+    def log_likelihood(self) -> float | None:
+        """Of the choices that it was fitted to. None unless the method is the logit."""
+        return self.choices.log_likelihood if self.choices else None
+
+    @property
+    def held_out_log_likelihood(self) -> float | None:
+        """The same, with each choice predicted by a fit that did not see it."""
+        mean = held_out_log_likelihood(self.study) if self.choices else None
+        return None if mean is None or self.choices is None else mean * self.choices.n_choices
+
+    @property
+    def coefficients(self) -> dict[str, Coefficient]:
+        """The logit's, each as (value, standard_error, robust_error). Empty under the other methods."""
+        return dict(self.choices.coefficients) if self.choices else {}
 
     @property
     def has_answers(self) -> bool:
@@ -307,6 +328,22 @@ class Objective:
             raise InputError(f"left has {len(scores[0]):,} rows and right {len(scores[1]):,}. Give each a row a pair.")
         who = None if expert is None else match_name(expert, list(self.boundaries), "expert")
         return self._grade_model.probabilities(scores[0] - scores[1], who)
+
+    def choice_probabilities(self, table: TableLike, **reading: Any) -> Floats:
+        """Each option's chance of being chosen under the logit, which is 0 if it is not on offer.
+
+        A long table gets a chance for each row, and a wide one a row of chances for each question, in the order of
+        its options' columns. A table with no column of questions is one question. The table is read as the one that
+        was learned from, unless `reading` gives other `roles`, `codes`, `encoding`, `decimal` or `sheet`.
+        """
+        prediction = ChoicePrediction.of(self, table, ReadOptions(**reading))
+        return prediction.offers.laid_out(prediction.chances)
+
+    def market_shares(self, table: TableLike, **reading: Any) -> dict[str, float]:
+        """Each option's mean chance over the questions of a table that `choice_probabilities` takes."""
+        if not (shares := ChoicePrediction.of(self, table, ReadOptions(**reading)).shares):
+            raise InputError("Market shares need the options' names. Give their column with ", Option("roles"), ".")
+        return shares
 
     def add_to(
         self, model: Any, metrics: Mapping[str, Any], *, ranges: Mapping[str, tuple[float, float]] | None = None

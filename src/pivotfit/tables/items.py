@@ -11,7 +11,7 @@ from pivotfit.arrays import Bools
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, counts_upwards, has_id_name, has_row_name, is_id
 from pivotfit.tables.cells.ids import IdIndex, as_text
-from pivotfit.tables.cells.levels import UNORDERED, YES_NO, declared, holds_text, level_key
+from pivotfit.tables.cells.levels import UNORDERED, YES_NO, declared, holds_text, holds_words, level_key
 from pivotfit.tables.cells.values import chosen, declared_levels, described, gap_error, gaps_in, read_values
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.dataset import Dataset, cost_metrics
@@ -37,6 +37,7 @@ class Items(Dataset):
     made_up: bool = False  # these are only the options of questions, so their ranking is of no interest
     traits: tuple[str, ...] = ()  # the columns that describe who chooses, and so count only in interactions
     option_column: str | None = None  # the user's name for the column that became the category "option"
+    option_names: NDArray[np.object_] | None = field(default=None, repr=False)  # (n,) which option each item is
     index: IdIndex | None = field(default=None, repr=False)  # of `ids`, where reading has built it already
     incomplete: IdIndex | None = field(default=None, repr=False)  # of the items that were left out for their gaps
 
@@ -202,7 +203,10 @@ def _complete_rows(
             kept &= ~gaps
         elif gaps.any():
             rows = "Fill it in, leave out such items and their answers with ", Option("drop_incomplete", True)
-            problems.add(gap_error(table, raw, gaps, *rows, ", or the column with ", Option("ignore", raw.name), "."))
+            column = ", or the column with ", Option("ignore", raw.name), "."
+            is_word = holds_words(raw) and raw.cells[int(gaps.argmax())] == "NA"
+            level = (" If NA is a level, list it in ", Option("levels"), ".") if is_word else ()
+            problems.add(gap_error(table, raw, gaps, *rows, *column, *level))
     if not kept.any():
         raise InputError(
             f"{table.source}: every item has a gap. Leave out the sparse columns with ", Option("ignore"), "."

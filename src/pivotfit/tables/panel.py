@@ -120,8 +120,17 @@ def _read_answers(table: Table, items: Items | None, options: ReadOptions) -> tu
         notes=tuple(notes),
         ends=ends,
         priorities=complete.priorities,
+        roles=_layout_roles(roles, who),
+        codes={str(code): str(name) for code, name in (options.codes or {}).items()},
         other_columns=ExpertColumns(further, experts, expert),
     )
+
+
+def _layout_roles(roles: Roles, who: RawColumn | None) -> dict[str, str]:
+    """What it takes to find the questions of another table like this one."""
+    columns = {"expert": who, "question": roles.find("question"), "option": roles.find("option"), "count": roles.count}
+    names = {role: column.name for role, column in columns.items() if column in roles.used and column}
+    return names | ({"available": roles.availability} if roles.availability else {})
 
 
 def _read_layout(roles: Roles, expert: Ints, items: Items | None, options: ReadOptions) -> tuple[Items, Pairs, str]:

@@ -12,7 +12,7 @@ from scipy.stats import norm
 
 import pivotfit as pf
 from pivotfit.objective.camps.mixture import Mixture, camps_are_likely
-from pivotfit.objective.learn import prepare
+from pivotfit.objective.study import Study
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "camps-v1.json"
 OPTIONS = {"minimize": "cost", "levels": {"safety": ["low", "medium", "high"]}}
@@ -49,7 +49,7 @@ def camps(tables):
 
 
 def test_the_cost_is_the_likelihood_and_the_gradient_is_its_own(tables):
-    evidence = prepare(*tables, **OPTIONS).evidence
+    evidence = Study.read(*tables, **OPTIONS).evidence
     mixture, point = Mixture.of(evidence), np.random.default_rng(1).uniform(0.1, 1, 2 * 4 + 2 + 2)
     sizes, (signal, unit) = np.exp(point[8:10]) / np.exp(point[8:10]).sum(), np.exp(point[10:])
     likelihood = np.zeros(12)
@@ -111,7 +111,7 @@ def test_camps_can_be_named_by_a_column(tables, camps):
 def test_a_large_panel_is_screened_on_a_sample():
     for sizes, likely in ((500, 300), True), ((800, 0), False):
         tables = committee(zip((THRIFTY, CAREFUL), sizes, strict=True), answers=10)
-        assert camps_are_likely(prepare(*tables, **OPTIONS).evidence) == likely
+        assert camps_are_likely(Study.read(*tables, **OPTIONS).evidence) == likely
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,8 @@ from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.objective.camps.mixture import MOST_CAMPS_FOUND, Mixture
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.camps.study import CampStudy
-from pivotfit.objective.learn import objective_from, prepare
 from pivotfit.objective.result import Objective
-from pivotfit.objective.task import Task
+from pivotfit.objective.study import Study
 from pivotfit.progress import announce
 from pivotfit.tables.names import quoted
 from pivotfit.tables.panel import Comparisons, Items
@@ -42,43 +41,44 @@ def learn_camps(
         n: How many camps to find. "auto" finds one to five, by an information criterion.
         by: A column of `comparisons` that names each expert's camp, in place of finding them.
         options: Any of `learn_objective`. They hold for every camp, and `random_state` also seeds the search.
+            Directions and interactions that they leave open are found for each camp.
 
     Raises:
         InputError: The tables or the options cannot give a result.
         SolverError: No optimum could be certified.
     """
-    camps = camps_from(prepare(items, comparisons, **options), n, by)
+    camps = _camps(Study.read(items, comparisons, **options), n, by)
     for note in camps.notes:
         warnings.warn(note, PivotfitWarning, stacklevel=2)
     return camps
 
 
-def camps_from(task: Task, n: int | Literal["auto"] = "auto", by: str | None = None) -> Camps:
+def _camps(panel: Study, n: int | Literal["auto"], by: str | None) -> Camps:
     if by is not None and n != "auto":
         raise InputError("The camps are either found or named. Give ", Option("n"), " or ", Option("by"), ", not both.")
     if by is not None:
-        return _fitted(_named(task, by), n)
-    study = _found(task, n, MOST_CAMPS_FOUND)
+        return _fitted(_named(panel, by), n)
+    study = _found(panel, n, MOST_CAMPS_FOUND)
     while n == "auto" and len(study.names) > 1:
         with suppress(InputError):  # experts who answer backwards are apart from the rest, but have no objective
             return _fitted(study, n)
-        study = _found(task, n, len(study.names) - 1)
+        study = _found(panel, n, len(study.names) - 1)
     return _fitted(study, n)
 
 
 def _fitted(study: CampStudy, n: int | Literal["auto"]) -> Camps:
     objectives = {name: _objective(study, camp) for camp, name in enumerate(study.names)}
-    experts = study.task.comparisons.experts
+    experts = study.panel.comparisons.experts
     membership = {expert: study.names[camp] for expert, camp in zip(experts, study.camp_of, strict=True)}
     certainty = dict(zip(experts, study.certainty.tolist(), strict=True))
     return Camps(objectives, membership, certainty, tuple(_notes(study, objectives, n)), study)
 
 
-def _found(task: Task, n: int | Literal["auto"], most: int) -> CampStudy:
+def _found(panel: Study, n: int | Literal["auto"], most: int) -> CampStudy:
     n_experts, mixture, rng = (
-        len(task.comparisons.experts),
-        Mixture.of(task.evidence),
-        np.random.default_rng(task.random_state),
+        len(panel.comparisons.experts),
+        Mixture.of(panel.evidence),
+        np.random.default_rng(panel.random_state),
     )
     if n != "auto" and checks.whole("n", n, 1) > min(n_experts, MAX_CAMPS):
         limit = f"{MAX_CAMPS}" if n_experts > MAX_CAMPS else f"the number of experts, {n_experts}"
@@ -88,22 +88,23 @@ def _found(task: Task, n: int | Literal["auto"], most: int) -> CampStudy:
     is_supported = n == "auto" or n == 1 or split.bic < mixture.fit(1, rng).bic
     announce(_TASK, 1.0)
     names = tuple(ascii_uppercase[: split.camp_of.max() + 1])  # camps with no member come last
-    return CampStudy(task, names, split.camp_of, split.chances.max(axis=1), None, is_supported)
+    return CampStudy(panel, names, split.camp_of, split.chances.max(axis=1), None, is_supported)
 
 
-def _named(task: Task, by: str) -> CampStudy:
-    group_of = task.comparisons.by_expert(by)
-    names, camp_of = np.unique([str(group_of[expert]) for expert in task.comparisons.experts], return_inverse=True)
+def _named(panel: Study, by: str) -> CampStudy:
+    group_of = panel.comparisons.by_expert(by)
+    names, camp_of = np.unique([str(group_of[expert]) for expert in panel.comparisons.experts], return_inverse=True)
     if len(names) > MAX_CAMPS:
         raise InputError(
             f"The column {quoted(by)} names {len(names):,} camps, and the limit is {MAX_CAMPS}. Merge some."
         )
-    return CampStudy(task, tuple(names.tolist()), camp_of, np.ones(len(camp_of)), by, True)
+    return CampStudy(panel, tuple(names.tolist()), camp_of, np.ones(len(camp_of)), by, True)
 
 
 def _objective(study: CampStudy, camp: int) -> Objective:
+    """Each camp has its own directions and interactions."""
     try:
-        return objective_from(study.task, study.camp_of[study.task.evidence.expert] == camp)
+        return Objective.of(study.panel.take(study.camp_of[study.panel.evidence.expert] == camp).with_form_found())
     except InputError as error:
         raise InputError(f"Camp {quoted(study.names[camp])} has no objective. ", *error.parts) from None
 
@@ -115,3 +116,7 @@ def _notes(study: CampStudy, objectives: dict[str, Objective], n: int | Literal[
         yield "One objective explains the answers as well as these camps do, so their differences may be chance."
     for name, objective in objectives.items():
         yield from (f"Camp {name}: {note}" for note in objective.notes)
+
+
+def camps_from(panel: Study, n: int | Literal["auto"] = "auto", by: str | None = None) -> Camps:  # TRANSITION
+    return _camps(panel, n, by)

@@ -12,6 +12,7 @@ class CampsRecord(ModelRecord):
     """Raise `version` whenever that of `ObjectiveRecord` rises."""
 
     kind: ClassVar[str] = "camps"
+    version: ClassVar[int] = 2
 
     objectives: dict[str, ObjectiveRecord] = Field(min_length=1)
     membership: dict[str, str]

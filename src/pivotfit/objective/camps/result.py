@@ -1,20 +1,25 @@
 """Camps, as users meet them."""
 
 import os
+from dataclasses import dataclass
+from typing import Self
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
 from pivotfit.objective.camps.comparison import CampComparison, compare
 from pivotfit.objective.camps.record import CampsRecord
 from pivotfit.objective.camps.study import CampStudy
-from pivotfit.objective.result import Objective, from_record, record_of, scorecard_of
+from pivotfit.objective.result import Objective
 from pivotfit.storage.envelope import write_record
-from pivotfit.tables.features import Features, read_columns
+from pivotfit.tables.columns import Column
+from pivotfit.tables.dataset import Dataset
+from pivotfit.tables.features import read_columns
+from pivotfit.tables.names import match_name
 from pivotfit.tables.options import ReadOptions
-from pivotfit.tables.panel import Items
 from pivotfit.tables.sources import TableLike
 
 
+@dataclass(eq=False, repr=False)
 class Camps:
     """Groups of experts who want different things. They come from `learn_camps` or `load`.
 
@@ -25,28 +30,54 @@ class Camps:
         notes: The warnings of the fits.
     """
 
-    def __init__(
-        self,
-        objectives: dict[str, Objective],
-        membership: dict[str, str],
-        certainty: dict[str, float],
-        notes: tuple[str, ...],
-        study: CampStudy | None,
-    ) -> None:
-        self.objectives, self.membership, self.certainty, self.notes = objectives, membership, certainty, notes
-        self._study = study
+    objectives: dict[str, Objective]
+    membership: dict[str, str]
+    certainty: dict[str, float]
+    notes: tuple[str, ...]
+    _study: CampStudy | None = None
+
+    @classmethod
+    def from_record(cls, record: CampsRecord) -> Self:
+        """What `load` does with a file that it has checked."""
+        objectives = {camp: Objective.from_record(own) for camp, own in record.objectives.items()}
+        return cls(objectives, record.membership, record.certainty, record.notes)
 
     def __repr__(self) -> str:
-        members = list(self.membership.values())
-        return f"<Camps: {', '.join(f'{camp} of {members.count(camp)}' for camp in self.objectives)}>"
+        return f"<Camps: {', '.join(f'{camp} of {len(own)}' for camp, own in self.members.items())}>"
+
+    @property
+    def members(self) -> dict[str, list[str]]:
+        """Each camp's experts."""
+        return {camp: [who for who, own in self.membership.items() if own == camp] for camp in self.objectives}
+
+    @property
+    def columns_in_use(self) -> tuple[Column, ...]:
+        """The metrics that `score` needs."""
+        return tuple(dict.fromkeys(column for own in self.objectives.values() for column in own.columns_in_use))
+
+    @property
+    def has_answers(self) -> bool:
+        """Whether there is a `study`."""
+        return self._study is not None
+
+    @property
+    def study(self) -> CampStudy:
+        """The whole `panel`, and how it was split."""
+        if self._study is None:
+            raise InputError("Saved camps hold neither answers nor items, and this needs them. Learn them again.")
+        return self._study
+
+    def objective(self, camp: str) -> Objective:
+        """One camp's objective, for its prices or its best plan."""
+        return list(self.objectives.values())[match_name(camp, list(self.objectives), "camp")]
 
     def compare(self, level: float = 0.9, *, n_jobs: int | None = None) -> CampComparison:
         """The camps side by side: shares and points with intervals, real differences, best items and the compromise."""
-        return compare(camp_study_of(self), self.objectives, level, n_jobs)
+        return compare(self.study, self.objectives, level, n_jobs)
 
     def score(
         self,
-        items: TableLike | Items,
+        items: TableLike | Dataset,
         *,
         encoding: str = "utf-8",
         decimal: str | None = None,
@@ -54,37 +85,27 @@ class Camps:
         header: bool = True,
     ) -> dict[str, Floats]:
         """Each camp's score for each row. Scores compare rows within a camp, and not one camp with another."""
-        return score_table(self, items, ReadOptions(encoding=encoding, decimal=decimal, sheet=sheet, header=header))[1]
+        reading = ReadOptions(encoding=encoding, decimal=decimal, sheet=sheet, header=header)
+        rows = read_columns(items, self.columns_in_use, reading)
+        return {camp: objective.score(rows) for camp, objective in self.objectives.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON with the members and the objectives, and no answers."""
-        objectives = {camp: record_of(objective) for camp, objective in self.objectives.items()}
+        objectives = {camp: objective.to_record() for camp, objective in self.objectives.items()}
         record = CampsRecord(
             objectives=objectives, membership=self.membership, certainty=self.certainty, notes=self.notes
         )
         write_record(path, record)
 
 
-def camp_study_of(camps: Camps) -> CampStudy:
-    if camps._study is None:
-        raise InputError("Saved camps hold neither answers nor items, and this needs them. Learn them again.")
-    return camps._study
+camps_from_record = Camps.from_record  # TRANSITION
 
 
-def score_table(camps: Camps, table: TableLike | Items, options: ReadOptions) -> tuple[Features, dict[str, Floats]]:
-    """The table as it was read, and each camp's scores."""
-    cards = {camp: scorecard_of(objective) for camp, objective in camps.objectives.items()}
-    used = {
-        column: None for card in cards.values() for column in card.terms.columns if column.name in card.metrics_in_use
-    }
-    features, scores = read_columns(table, list(used), options), {}
-    for camp, card in cards.items():
-        own = card.read(features, options)
-        scores[camp] = card.score(own)
-        card.warn_outside(own)
-    return features, scores
+def camp_study_of(camps: Camps) -> CampStudy:  # TRANSITION
+    return camps.study
 
 
-def camps_from_record(record: CampsRecord) -> Camps:
-    objectives = {camp: from_record(own) for camp, own in record.objectives.items()}
-    return Camps(objectives, record.membership, record.certainty, record.notes, None)
+def score_table(
+    camps: Camps, table: TableLike, options: ReadOptions
+) -> tuple[Dataset, dict[str, Floats]]:  # TRANSITION
+    return (rows := read_columns(table, camps.columns_in_use, options)), camps.score(rows)

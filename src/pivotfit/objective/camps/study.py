@@ -1,23 +1,23 @@
 """Camps together with the answers that they came from, and what those say of the split. Saved camps have none."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pivotfit.arrays import Floats, Ints
+from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError
 from pivotfit.objective.camps.mixture import Mixture
+from pivotfit.objective.diagnostics.resampling import FOLDS
 from pivotfit.objective.fit import hits
-from pivotfit.objective.task import Task
-from pivotfit.progress import announce
+from pivotfit.objective.study import Study
+from pivotfit.progress import announce, listening
 from pivotfit.standard_error import standard_error
 
 SURE = 0.9  # a chance of membership
 
-_FOLDS = 5
 _TASK = "Testing the camps on held-out answers"
 
 
@@ -35,7 +35,7 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CampStudy:
-    task: Task
+    panel: Study
     names: tuple[str, ...]
     camp_of: Ints  # (experts,)
     certainty: Floats  # (experts,)
@@ -50,24 +50,35 @@ class CampStudy:
     @cached_property
     def held_out(self) -> HeldOut | None:
         """By cross-validation within each expert's answers; None where they are too few for it."""
-        evidence, rng = self.task.evidence, np.random.default_rng(self.task.random_state)
-        first_row = np.unique(evidence.question, return_index=True)[1]
-        order = np.lexsort((rng.random(len(first_row)), evidence.expert[first_row]))
-        fold_of = (np.argsort(order) % _FOLDS)[evidence.question]
+        panel, evidence, rng = self.panel, self.panel.evidence, np.random.default_rng(self.panel.random_state)
+        order = np.lexsort((rng.random(panel.n_answers), evidence.expert[evidence.starts[:-1]]))
+        fold_of = (np.argsort(order) % FOLDS)[evidence.question]
         by_camp, pooled = np.zeros((2, len(evidence)))
         try:
-            for fold in range(_FOLDS):
-                announce(_TASK, fold / _FOLDS)
+            for fold in range(FOLDS):
+                announce(_TASK, fold / FOLDS)
                 test, train = fold_of == fold, evidence.take(fold_of != fold)
-                by_camp[test] = pooled[test] = evidence.diff[test] @ self.task.refit(train)
+                by_camp[test] = pooled[test] = self._differences(~test)[test]
                 camp_of = self.camp_of if self.by else Mixture.of(train).fit(len(self.names), rng).camp_of
                 for camp in np.unique(camp_of):
-                    own = test & (camp_of[evidence.expert] == camp)
+                    own = camp_of[evidence.expert] == camp
                     with suppress(InputError):  # a camp with too little left to learn from keeps the panel's objective
-                        by_camp[own] = evidence.diff[own] @ self.task.refit(train.take(camp_of[train.expert] == camp))
+                        by_camp[own & test] = self._differences(own & ~test)[own & test]
         except InputError:
             return None
         finally:
             announce(_TASK, 1.0)
         with_camps, without = hits(by_camp, evidence), hits(pooled, evidence)
         return HeldOut(float(with_camps.mean()), float(without.mean()), float(standard_error(with_camps - without)))
+
+    def _differences(self, train: Bools) -> Floats:
+        """The score difference of every pair, by an objective whose form and weights come from these rows alone."""
+        panel, answers = self.panel, self.panel.comparisons
+        if not answers.grade[train].any():
+            raise InputError("These rows hold no decisive answer.")
+        if panel.options.max_terms == "auto":
+            panel = replace(panel, options=replace(panel.options, max_terms=panel.chosen_size))
+        with listening(None):
+            part = panel.take(train).with_form_found()
+            scores = part.candidates.scores(part.items, part.refit(part.evidence))
+        return np.asarray(scores[answers.left] - scores[answers.right])

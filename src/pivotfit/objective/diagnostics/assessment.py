@@ -10,6 +10,7 @@ import numpy as np
 from pivotfit import checks
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option, SolverError
+from pivotfit.objective.choices.popularity import popular_baseline
 from pivotfit.objective.diagnostics import resampling
 from pivotfit.objective.diagnostics.consistency import FeasibleSet
 from pivotfit.objective.diagnostics.ranks import rank_ranges
@@ -68,6 +69,7 @@ def assess(study: Study, draws: Draws, level: float) -> Trust:
         held_out_chance=float(held_out.chance.mean()) if held_out else None,
         held_out_p=held_out.p_value if held_out else None,
         beats_equal=held_out.beats_equal if held_out else None,
+        held_out_popular=popular_baseline(study) if held_out else None,
         undetermined=attempt("metrics", partial(undetermined, shares=shares)) or {},
         unusual_experts={study.comparisons.experts[who]: how for who, how in experts.unusual.items()},
         camps_likely=camps_likely,

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from pivotfit.objective.choices.popularity import Popular
 from pivotfit.objective.diagnostics.ranks import Ranks
 from pivotfit.objective.diagnostics.shapes import Challenge
 from pivotfit.objective.diagnostics.undetermined import Undetermined
@@ -89,6 +90,7 @@ class Trust:
     held_out_chance: float | None  # and by guessing
     held_out_p: float | None  # the p-value of doing no better than guessing
     beats_equal: bool | None  # whether the fit predicts better than equal shares, beyond luck
+    held_out_popular: Popular | None  # always picking the most popular option, where options have names
     undetermined: Mapping[str, Undetermined]
     unusual_experts: Mapping[str, Unusual]
     camps_likely: bool  # whether two objectives, each for some of the experts, explain the answers better
@@ -215,12 +217,17 @@ def _prediction(trust: Trust) -> list[Finding]:
     )
     if not trust.beats_equal:
         text += " Equal weights predict as well as the fit, allowing for luck."
+    if popular := trust.held_out_popular:
+        text += f" Always picking the most popular option, {quoted(popular.option)}, gets {popular.agreement:.1%}"
+        text += "." if popular.is_beaten else ", which is as good, allowing for luck."
     if near_chance := trust.held_out < trust.held_out_chance + _NEAR_CHANCE:
         text += (
             f" Guessing gets {trust.held_out_chance:.0%}: the options are close, or the experts weigh what no metric "
             "records."
         )
-    return [Finding("Prediction", text, near_chance or not trust.beats_equal)]
+    return [
+        Finding("Prediction", text, near_chance or not trust.beats_equal or bool(popular and not popular.is_beaten))
+    ]
 
 
 def _precision(trust: Trust) -> Finding:

@@ -19,7 +19,7 @@ def camps_report(summary: CampsSummary) -> str:
         summary=summary,
         confidence=f"{100 * summary.comparison.level:g}%",
         figure=_shares_figure(summary),
-        items=None if study.task.items.made_up else summary.items_table(_MOST_ITEMS),
+        items=None if study.panel.items.made_up else summary.items_table(_MOST_ITEMS),
         members=None if study.by or len(study.names) == 1 else summary.members_table(_MOST_EXPERTS),
     )
 

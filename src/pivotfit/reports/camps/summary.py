@@ -34,21 +34,21 @@ class CampsSummary:
     def criteria(self) -> list[str]:
         """Those with the greatest share in any camp come first."""
         shares = self.comparison.shares.values()
-        return sorted(self.study.task.items.metrics, key=lambda name: -max(own[name].value for own in shares))
+        return sorted(self.study.panel.items.metrics, key=lambda name: -max(own[name].value for own in shares))
 
     @property
     def has_words(self) -> bool:
-        return any(column.levels for column in self.study.task.items.columns)
+        return any(column.levels for column in self.study.panel.items.columns)
 
     def title(self, camp: str) -> str:
         return f"Camp {camp}" if self.study.by is None else camp
 
     def name_of(self, item: Hashable) -> str:
-        items = self.study.task.items
+        items = self.study.panel.items
         return item_name(item, items.labels[items.ids.tolist().index(item)])
 
     def origin(self) -> str:
-        answers = counted(len(np.unique(self.study.task.evidence.question)), "answer")
+        answers = counted(len(np.unique(self.study.panel.evidence.question)), "answer")
         return f"Learned from {answers} by {counted(len(self.camps.membership), 'expert')}."
 
     def answer(self) -> str:
@@ -112,7 +112,7 @@ class CampsSummary:
 
     def items_columns(self, most: int | None = None) -> dict[str, list[Any]]:
         """The items by their worst loss, under the names that files and JSON use."""
-        items, loss = self.study.task.items, item_losses(self.camps.objectives)
+        items, loss = self.study.panel.items, item_losses(self.camps.objectives)
         order = by_worst_loss(loss)[:most]
         columns = {"id": items.ids, "label": np.array(items.labels), "worst_loss": np.max(list(loss.values()), axis=0)}
         columns |= {f"loss {camp}": own for camp, own in loss.items()}
@@ -125,7 +125,7 @@ class CampsSummary:
             for item, label, *own in zip(ids, labels, *amounts, strict=True)
         ]
         header = ["Item", "Worst loss", *map(self.title, self.members)]
-        return Listing(header, rows, len(self.study.task.items.ids) - len(rows))
+        return Listing(header, rows, len(self.study.panel.items.ids) - len(rows))
 
     def members_columns(self) -> dict[str, list[Any]]:
         membership, certainty = self.camps.membership, self.camps.certainty

@@ -35,6 +35,8 @@ class Comparisons:
     notes: tuple[str, ...] = ()  # how the table was read, and what was left out
     ends: tuple[int, int] | None = None  # of a scale such as 1-5: the right item's best, and the left item's
     priorities: Mapping[str, float] | None = None  # by item, with sum 1, if the answers were AHP's ratios
+    roles: Mapping[str, str] = field(default_factory=dict)  # the columns that part the questions and their options
+    codes: Mapping[str, str] = field(default_factory=dict)  # the option that each code stands for
     other_columns: ExpertColumns | None = field(default=None, repr=False)
 
     def by_expert(self, column: str) -> dict[str, str]:

@@ -65,12 +65,12 @@ def read_long(roles: Roles, expert: Ints, items: Items | None, options: ReadOpti
     choice, count = roles.choice(), roles.find("count", "count")
     if rank is None and choice is None:
         count = _votes(roles)
-    elif count and "count" not in roles.given and not _is_constant(count, starts[question]):
+    elif count and "count" not in roles.given and not is_constant(count, starts[question]):
         count = None  # a metric of that name
     roles.use(numbers, names, rank, choice, count)
     roles.count = count
     if names:
-        _require_different_options(table, question, names)
+        require_different_options(table, question, names)
     if rank is not None:
         ranks = read_ranks(table, rank, is_choice=False)
         if choice and "rank" not in roles.given:
@@ -136,14 +136,14 @@ def _votes(roles: Roles) -> RawColumn | None:
     return roles.find("count", "count", "votes", "wins")
 
 
-def _is_constant(column: RawColumn, first_of_question: Ints) -> bool:
+def is_constant(column: RawColumn, first_of_question: Ints) -> bool:
     return column.cells.eq_missing(column.cells.gather(first_of_question)).all()
 
 
 def _chosen(roles: Roles, choice: RawColumn, names: RawColumn | None, question: Ints, starts: Ints) -> Ints:
     """Rank 0 for each chosen option and 1 for the others. A cell marks its own row, or names the chosen option."""
     table = roles.table
-    if names and _is_constant(choice, starts[question]):
+    if names and is_constant(choice, starts[question]):
         chosen, own = (keys_of(roles.decoded(column).cells) for column in (choice, names))
         is_named = (chosen == own).fill_null(False).to_numpy()
         if (unknown := np.bincount(question, is_named)[question] == 0).any():
@@ -163,7 +163,7 @@ def _chosen(roles: Roles, choice: RawColumn, names: RawColumn | None, question: 
     return ranks
 
 
-def _require_different_options(table: Table, question: Ints, names: RawColumn) -> None:
+def require_different_options(table: Table, question: Ints, names: RawColumn) -> None:
     table.require_filled(names)
     rows = pl.DataFrame({"question": question, "option": keys_of(names.cells)})
     again = ~rows.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()

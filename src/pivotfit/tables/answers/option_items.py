@@ -100,6 +100,7 @@ def made_up_items(
         items,
         made_up=True,
         traits=tuple(traits),
+        option_names=as_text(names.cells).filter(kept).to_numpy() if names else None,
         option_column=names.name if names and category and category.name == OPTION else None,
         notes=(*items.notes, *([f"Not metrics, since they are ids: {listed(c.name for c in ids)}."] if ids else [])),
     )

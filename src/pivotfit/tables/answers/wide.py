@@ -33,6 +33,9 @@ class Wide:
     options: tuple[str, ...]
     columns: dict[str, dict[str, RawColumn]]  # by metric, then by option
 
+    def has(self, metric: str) -> bool:
+        return _has(self.columns, metric)
+
 
 def find_wide(roles: Roles) -> Wide | None:
     """The way to part the columns' names that explains the choices best, and then the most columns."""
@@ -60,6 +63,19 @@ def find_wide(roles: Roles) -> Wide | None:
         return best if is_coded and not sides else None  # reading it then asks what the codes stand for
     is_graded = roles.find("grade") or win_columns(roles, best.options)
     return best if (is_graded and anonymous) or (choice and not sides) else None
+
+
+def wide_with(roles: Roles, metrics: Sequence[str]) -> Wide | None:
+    """The way to part the columns' names that gives every option most of the `metrics` that have no column."""
+    lacking = {folded(name) for name in metrics if not roles.table.has(name)}
+
+    def merit(wide: Wide) -> tuple[int, int]:
+        whole = [name for name, own in wide.columns.items() if len(own) == len(wide.options)]
+        return len(lacking & {*map(folded, whole)}), len(wide.options)
+
+    columns = [column for column in roles.table.columns if not _has(metrics, column.name)]
+    candidates = (wide for suffixes in (True, False) for wide in _candidates(columns, suffixes=suffixes))
+    return max((wide for wide in candidates if merit(wide)[0]), key=merit, default=None)
 
 
 @dataclass(frozen=True)
@@ -130,7 +146,7 @@ def stacked(roles: Roles, wide: Wide, chosen: Bools, options: ReadOptions) -> St
 
 def _availability(roles: Roles, wide: Wide, options: ReadOptions) -> str | None:
     """What the columns such as av_car and av_bus start with."""
-    if roles.availability and not _has(wide.columns, roles.availability):
+    if roles.availability and not wide.has(roles.availability):
         raise roles.table.lacks(f"no {quoted(roles.availability)} for its options", "Check ", Option("roles"), ".")
     names = [folded(roles.availability)] if roles.availability else AVAILABILITY
     other_use = (*options.columns, *options.ignore, *(options.levels or ()))

@@ -1,0 +1,130 @@
+"""The logit's figures, against a conditional logit that is fitted here by its formula."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+import pivotfit as pf
+from pivotfit.objective.choices.prediction import predict_choices
+from pivotfit.reports.subjects import choices
+from pivotfit.tables.options import DEFAULTS
+
+N, MODES, ROLES = 600, np.array(["bus", "car", "rail"]), {"expert": "person", "question": "trip", "option": "mode"}
+NAMES = [
+    *("cost", "time", "option: car over bus", "option: rail over bus"),
+    *("income where option is car", "income where option is rail"),
+]
+RNG = np.random.default_rng(0)
+COST, TIME, INCOME = RNG.uniform(5, 30, (N, 3)), RNG.uniform(10, 60, (N, 3)), RNG.uniform(0, 4, (N, 1))
+INCOME -= INCOME.min()
+OFFERED = np.c_[np.ones(N), RNG.random(N) < 0.7, np.ones(N)].astype(bool)
+CONSTANTS = np.broadcast_to(np.eye(3)[:, 1:], (N, 3, 2))
+DESIGN = np.dstack([COST, TIME, CONSTANTS, CONSTANTS * INCOME[:, :, None]])
+CHOSEN = np.where(OFFERED, DESIGN @ [-0.1, -0.05, -0.5, 0.5, 0.5, 0] + RNG.gumbel(size=(N, 3)), -np.inf).argmax(axis=1)
+COLUMNS = {"person": np.arange(N)[:, None] // 10, "trip": np.arange(N)[:, None] % 10, "mode": MODES, "cost": COST}
+COLUMNS |= {"time": TIME, "income": INCOME, "available": OFFERED, "choice": np.eye(3, dtype=int)[CHOSEN]}
+LONG = pd.DataFrame({name: np.broadcast_to(values, (N, 3)).ravel() for name, values in COLUMNS.items()})
+
+
+def utilities(beta):
+    return np.where(OFFERED, DESIGN @ beta, -np.inf)
+
+
+def log_likelihood(beta):
+    return log_softmax(utilities(beta), axis=1)[np.arange(N), CHOSEN].sum()
+
+
+@pytest.fixture(scope="module")
+def beta():
+    return minimize(lambda beta: -log_likelihood(beta), np.zeros(6)).x
+
+
+@pytest.fixture(scope="module")
+def objective():
+    return pf.learn_objective(LONG, roles=ROLES, minimize=["cost", "time"], interactions=[("income", "mode")])
+
+
+def test_the_coefficients_and_their_errors(objective, beta):
+    chances = softmax(utilities(beta), axis=1)
+    centred = DESIGN - np.einsum("nj,njk->nk", chances, DESIGN)[:, None]
+    covariance = np.linalg.inv(np.einsum("nj,njk,njl->kl", chances, centred, centred))
+    scores = centred[np.arange(N), CHOSEN].reshape(60, 10, 6).sum(axis=1)
+    robust = covariance @ scores.T @ scores @ covariance * 60 / 59
+    assert list(objective.coefficients) == NAMES
+    expected = np.column_stack([beta, np.diag(covariance) ** 0.5, np.diag(robust) ** 0.5])
+    assert np.array(list(objective.coefficients.values())) == pytest.approx(expected, rel=0.01, abs=1e-3)
+
+
+def test_the_log_likelihood_in_and_out_of_sample(objective, beta):
+    assert objective.log_likelihood == pytest.approx(log_likelihood(beta), abs=0.01)
+    assert objective.choices.null_log_likelihood == pytest.approx(log_likelihood(np.zeros(6)))
+    assert (objective.choices.n_choices, objective.choices.n_parameters) == (N, 6)
+    assert 1 < objective.log_likelihood - objective.held_out_log_likelihood < 20  # about the number of parameters
+
+
+def test_chances_for_long_and_wide_tables_from_a_saved_model(objective, beta, tmp_path):
+    objective.save(tmp_path / "modes.json")
+    loaded, chances = pf.load(tmp_path / "modes.json"), softmax(utilities(beta), axis=1)
+    assert (loaded.coefficients, loaded.log_likelihood) == (objective.coefficients, objective.log_likelihood)
+    shuffled = LONG.drop(columns="choice").sample(frac=1, random_state=0)
+    assert loaded.choice_probabilities(shuffled) == pytest.approx(chances.ravel()[shuffled.index], abs=1e-3)
+
+    metrics = {"cost": COST, "time": TIME, "av": OFFERED}
+    wide = {f"{name}_{mode}": own[:, k] for name, own in metrics.items() for k, mode in enumerate(MODES)}
+    wide["income"] = INCOME[:, 0]
+    assert loaded.choice_probabilities(wide) == pytest.approx(chances, abs=1e-3)
+    for table in LONG, wide:
+        assert loaded.market_shares(table) == pytest.approx(
+            dict(zip(MODES, chances.mean(axis=0), strict=True)), abs=1e-3
+        )
+        assert sum(predict_choices(loaded, table, DEFAULTS).columns["most likely"]) == N
+
+
+def test_a_list_of_options_is_one_market(objective, beta):
+    market = {"mode": ["bus", "rail"], "cost": [10, 20], "time": [40, 20], "income": 2}
+    rail = softmax([beta @ [10, 40, 0, 0, 0, 0], beta @ [20, 20, 0, 1, 0, 2]])[1]
+    assert objective.market_shares(market)["rail"] == pytest.approx(rail, abs=1e-3)
+    assert predict_choices(objective, market, DEFAULTS) is None
+
+
+def test_questions_that_cannot_be_told_apart_are_refused(objective):
+    for lost in ["person"], ["person", "trip"]:
+        with pytest.raises(pf.InputError, match="comes twice in one question"):
+            objective.choice_probabilities(LONG.drop(columns=lost))
+
+
+def test_no_price_for_a_whole_category(objective):
+    assert "option" not in objective.prices("cost")
+
+
+def test_only_the_logit_gives_chances():
+    table = {"price_A": [1, 4, 2, 6], "price_B": [3, 2, 5, 1], "choice": list("ABAB")}
+    objective = pf.learn_objective(table, minimize="price")
+    assert (objective.log_likelihood, objective.coefficients) == (None, {})
+    with pytest.raises(pf.InputError, match="method='logit'"):
+        objective.choice_probabilities(table)
+    chances = pf.learn_objective(table, minimize="price", method="logit").choice_probabilities(table)
+    assert chances.argmax(axis=1).tolist() == [0, 1, 0, 1]
+
+
+def test_a_coefficient_that_the_answers_leave_open_has_no_error():
+    table = LONG.assign(fare=2 * LONG.cost).drop(columns="income")
+    with pytest.warns(pf.PivotfitWarning):
+        found = pf.learn_objective(table, roles=ROLES, minimize=["cost", "fare"], maximize="time").coefficients
+    assert [name for name, own in found.items() if own.standard_error is None] == ["cost", "time", "fare"]
+
+
+def test_a_fit_that_only_knows_the_popular_option_is_said_to(objective):
+    assert objective.trust().held_out_popular.is_beaten
+    chosen = np.random.default_rng(1).choice(3, N, p=[0.2, 0.65, 0.15])
+    table = LONG.drop(columns=["available", "income"]).assign(choice=np.eye(3, dtype=int)[chosen].ravel())
+    blind = pf.learn_objective(table, roles=ROLES, minimize=["cost", "time"])
+    assert blind.trust().held_out_popular == ("car", pytest.approx(np.mean(chosen == 1)), False)
+    assert 'most popular option, "car"' in str(blind.trust())
+    shares = choices.data(blind)["market_shares"]["car"]
+    assert shares == pytest.approx(
+        {"chosen": np.mean(chosen == 1), "predicted": np.mean(chosen == 1), "scores_best": 1}, abs=1e-3
+    )
+    assert "scores best in 100.0%" in choices.sections(blind)[-1].blocks[-1].text
