@@ -7,13 +7,11 @@ from pivotfit.objective.camps.record import CampsRecord
 from pivotfit.objective.record import ObjectiveRecord
 from pivotfit.storage.envelope import damaged, read_record
 from pivotfit.storage.estimators import ESTIMATOR_RECORDS, EstimatorRecord
+from pivotfit.storage.prototypes import PROTOTYPE_RECORDS
+from pivotfit.storage.quantiles import QuantilesRecord
 
 SavedModel: TypeAlias = ObjectiveRecord | CampsRecord | EstimatorRecord
-_KINDS: list[type[SavedModel]] = [ObjectiveRecord, CampsRecord, *ESTIMATOR_RECORDS]
-
-
-def read_model(path: str | os.PathLike[str]) -> SavedModel:
-    return read_record(path, _KINDS)
+_KINDS: list[type[SavedModel]] = [ObjectiveRecord, CampsRecord, *ESTIMATOR_RECORDS, *PROTOTYPE_RECORDS, QuantilesRecord]
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -38,7 +36,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     A model comes back as it was saved, and takes the same table. A pipeline has the steps "scale", which is a
     `TableEncoder`, and "model".
     """
-    record = read_model(path)
+    record = read_record(path, _KINDS)
     # Each kind of model has heavy imports that the other does not need.
     if isinstance(record, ObjectiveRecord):
         from pivotfit.objective.result import from_record

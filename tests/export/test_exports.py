@@ -109,13 +109,28 @@ def test_a_pipeline_with_a_scaler(exported, scaler):
         ([pf.TableEncoder(reference=False), StandardScaler(), pf.QuantileRegressors(quantiles=(0.9, 0.1))], "cost"),
         ([pf.TableEncoder(), pf.LPClassifier(kernel=None, costs={"low": 4}, cv=2)], "grade"),
         ([pf.TableEncoder(scale="robust"), pf.LPOneClass()], "cost"),
+        ([pf.PrototypeClassifier(costs={"low": 4})], "grade"),
+        ([pf.PrototypeRegressor(quantile=0.8)], "cost"),
+        ([pf.TableEncoder(), pf.PrototypeClassifier()], "grade"),
+        ([pf.QuantileRegressors(quantiles=(0.1, 0.9), estimator=pf.PrototypeRegressor(max_centres=3))], "cost"),
     ],
 )
-def test_dates_rare_levels_and_target_means(exported, steps, target):
+def test_dates_rare_levels_and_target_means(exported, tmp_path, steps, target):
     table, new = shipments(), shipments(seed=1)
     new.loc[:5, "sent"] = pd.to_datetime(["1969-12-31", "2100-03-01", "2000-02-29", "1900-02-28", "2024-12-31", None])
     new.loc[6:8, ["site", "carrier"]] = [["west", "nobody"], [None, None], ["n/a", "C7"]]
-    exported(make_pipeline(*steps).fit(table.drop(columns=["cost", "grade"]), table[target]), new)
+    model = make_pipeline(*steps).fit(table.drop(columns=["cost", "grade"]), table[target])
+    exported(model, new)
+    pf.save(model, tmp_path / "m.json")
+    assert pf.load(tmp_path / "m.json").predict(new).ravel().tolist() == pytest.approx(
+        model.predict(new).ravel().tolist()
+    )
+
+
+@pytest.mark.parametrize("model", [pf.PrototypeClassifier(), pf.PrototypeRegressor()], ids=repr)
+def test_learned_centres_on_an_array_and_with_nothing_to_learn(exported, model):
+    exported(model.fit(X, CODES % 2), np.r_[NEW, 1e9 * NEW])
+    exported(model.fit(np.ones_like(X), CODES % 2), NEW)
 
 
 def test_a_threshold_decides_in_the_exports_too(exported):

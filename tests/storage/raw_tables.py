@@ -32,6 +32,6 @@ def shipments(rows=150, seed=0):
     """Orders that also have a time, a column of many levels, a rare level, and a number with many gaps."""
     table, rng = orders(rows, seed), np.random.default_rng(seed)
     sent, carrier = pd.to_datetime(rng.integers(438_000, 455_000, rows), unit="h"), rng.integers(30, size=rows)
-    table["cost"] += 9 * (sent.weekday > 4) + 2 * sent.month + 20 * np.sin(carrier)
+    table["cost"] += 9 * (sent.day_of_week > 4) + 2 * sent.month + 20 * np.sin(carrier)
     table.loc[20:29, "weight"], table.loc[40, "site"] = np.nan, "island"
     return table.assign(sent=sent, carrier=[f"c{number}" for number in carrier])

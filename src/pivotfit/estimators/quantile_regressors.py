@@ -1,7 +1,7 @@
 """`QuantileRegressors`: prediction intervals, from a calibrated model for each quantile."""
 
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -15,7 +15,7 @@ from pivotfit.estimators.regressor import LPRegressor
 from pivotfit.estimators.saving import Saveable, record_of, restore
 from pivotfit.estimators.tuning.folds import RoutesGroups
 from pivotfit.estimators.validation import TakesSparse, validated, validated_with_target
-from pivotfit.storage.estimators import QuantilesRecord, RegressorRecord
+from pivotfit.storage.quantiles import QuantilesRecord
 
 
 class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
@@ -97,7 +97,7 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
 
     def _record(self, shared: dict[str, Any]) -> QuantilesRecord:
         quantiles = [float(estimator.quantile) for estimator in self.estimators_]
-        models = [cast(RegressorRecord, record_of(estimator)) for estimator in self.estimators_]
+        models = [record_of(estimator) for estimator in self.estimators_]
         return QuantilesRecord(**shared, quantiles=quantiles, models=models, ordered=self.ordered_)
 
     def _restore(self, record: QuantilesRecord) -> None:

@@ -15,37 +15,38 @@ from pivotfit.storage.estimators import (
     EstimatorRecord,
     Expansion,
     OneClassRecord,
-    QuantilesRecord,
     RegressorRecord,
 )
+from pivotfit.storage.prototypes import PrototypeClassifierRecord, PrototypeRecord, PrototypeRegressorRecord
+from pivotfit.storage.quantiles import QuantilesRecord
 from pivotfit.storage.values import restored
 
 _DECIMALS = 1e11  # a kernel classifier rounds its decisions to this many parts of 1
 
 
-def outputs_of(graph: Graph, record: Any, needed: Collection[str]) -> Outputs:
+def outputs_of(graph: Graph, record: EstimatorRecord, needed: Collection[str]) -> Outputs:
     """Only the raw columns in `needed` are read."""
     reader = Reader(graph, needed)
-    X = _features(reader, record)
+    models = record.models if isinstance(record, QuantilesRecord) else [record]
+    reads_table = isinstance(models[0], PrototypeRecord) and not (record.encoding or record.scaling)
+    X = None if reads_table else reader.encoded(record.first_step())
     labels = decision = probabilities = None
-    if isinstance(record, OneClassRecord):
+    if X and isinstance(record, OneClassRecord):
         decision, labels = _detected(X, record).named("decision"), np.array([-1, 1, -1])
         prediction = (decision < 0).choose(0, 1)
-    elif hasattr(record, "classes"):
-        scores, probabilities = _classified(X, record)
+    elif isinstance(record, ClassifierRecord | PrototypeClassifierRecord):
+        scores, probabilities = _classified(reader, X, record)
         decision = graph.taken(scores, [1]) - graph.taken(scores, [0]) if scores.width == 2 else scores
         prediction, labels = graph.place_of_largest(scores), _with_no_class(restored(record.classes))
     else:
-        prediction = _regressed(reader, X, record)
+        prediction = graph.joined([_regressed(reader, X, model) for model in models])
+    if isinstance(record, QuantilesRecord) and record.ordered:
+        prediction = graph.taken(graph.sorted(prediction), np.argsort(record.quantiles).argsort().tolist())
     faults = reader.count(reader.faults).named("faults")
     is_usable = faults < 1
     decision, probabilities = (own and is_usable.choose(own, np.nan) for own in (decision, probabilities))
     prediction = is_usable.choose(prediction, np.nan if labels is None else len(labels) - 1)
     return Outputs(prediction, labels, decision, probabilities, reader.count(reader.unknown_words), faults)
-
-
-def _features(reader: Reader, record: EstimatorRecord) -> Value:
-    return reader.encoded(record.first_step())
 
 
 def _with_no_class(classes: NDArray[Any]) -> NDArray[Any]:
@@ -60,15 +61,33 @@ def _affine(X: Value, weights: Any, offsets: Any) -> Value:
     return X.graph.product(X, np.array(weights, dtype=np.float64)) + offsets
 
 
-def _regressed(reader: Reader, X: Value, record: RegressorRecord | QuantilesRecord) -> Value:
-    if not isinstance(record, QuantilesRecord):
-        return _affine(X, np.transpose([record.coefficients]), record.intercept)
-    each = X.graph.joined([_regressed(reader, X, model) for model in record.models])
-    return X.graph.taken(X.graph.sorted(each), np.argsort(record.quantiles).argsort()) if record.ordered else each
+def _regressed(reader: Reader, X: Value | None, record: EstimatorRecord) -> Value:
+    if isinstance(record, PrototypeRegressorRecord):
+        return _on_bumps(reader, X, record) + record.offset
+    assert X
+    assert isinstance(record, RegressorRecord)
+    return _affine(X, np.transpose([record.coefficients]), record.intercept)
 
 
-def _classified(X: Value, record: ClassifierRecord) -> tuple[Value, Value | None]:
+def _on_bumps(reader: Reader, X: Value | None, record: PrototypeRecord) -> Value:
+    """D(x) of each program, from learned centres. Without `X`, the model's own encoder reads the table."""
+    graph, bumps = reader.graph, record.bumps
+    if not bumps.centres:
+        return graph.zero() + record.intercepts
+    features = graph.taken(reader.encoded(record.encoder, X), bumps.features)
+    z = ((features.clip(bumps.low, bumps.high) - bumps.origin) / bumps.scale).map("Asinh").named("z")
+    phi = (graph.distances(z, np.array(bumps.centres), np.array(bumps.widths)) * -1).map("Exp").named("phi")
+    return _affine(phi, np.transpose(record.coefficients), record.intercepts)
+
+
+def _classified(
+    reader: Reader, X: Value | None, record: ClassifierRecord | PrototypeClassifierRecord
+) -> tuple[Value, Value | None]:
     """A score for each class, of which the highest wins, and any probabilities."""
+    if isinstance(record, PrototypeClassifierRecord):
+        own = _logits(_on_bumps(reader, X, record), record.calibration)
+        return (own + np.log(record.costs)).named("scores"), _softmax(own)
+    assert X
     sums = _expansion(X, record.expansion).named("sums")
     decisions = (sums.map("Abs") <= ON_BOUNDARY).choose(0, (sums * _DECIMALS).map("Round") / _DECIMALS)
     decisions = (decisions + (record.tie_breaks or 0)).named("decisions")

@@ -152,21 +152,4 @@ class RegressorRecord(EstimatorRecord):
         return self
 
 
-class QuantilesRecord(EstimatorRecord):
-    kind: ClassVar[str] = "quantiles"
-
-    estimator: Literal["QuantileRegressors"]
-    quantiles: list[float]
-    models: list[RegressorRecord]
-    ordered: bool = False  # each row's predictions are sorted, so that they rise with the quantile
-
-    @model_validator(mode="after")
-    def _has_every_quantile(self) -> Self:
-        count = len(self.quantiles)
-        require(0 < len(set(self.quantiles)) == count == len(self.models), "each quantile needs one model")
-        for model in self.models:
-            require((model.features, model.columns, model.scaling) == (self.features, None, None), "the models differ")
-        return self
-
-
-ESTIMATOR_RECORDS = ClassifierRecord, OneClassRecord, RegressorRecord, QuantilesRecord
+ESTIMATOR_RECORDS = ClassifierRecord, OneClassRecord, RegressorRecord

@@ -73,7 +73,7 @@ def test_camps_give_a_score_each_and_the_worst_loss(predict):
 @pytest.mark.parametrize("column", ["weight", "site"])
 def test_a_model_from_python_refuses_gaps_and_words(predict, named, column):
     clean = orders().dropna()[["year", "weight"]].set_axis(["year", column], axis=1)
-    model = pf.LPRegressor().fit(clean if named else clean.to_numpy(), clean.year)
+    model = pf.LPRegressor().fit(clean if named else clean.to_numpy(), clean.sum(axis=1))
     rows, err = predict(model, orders()[["year", column]])
     assert rows is None
     assert f'column "{column}"' in err

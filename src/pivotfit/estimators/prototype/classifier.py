@@ -22,11 +22,11 @@ from pivotfit.estimators.programs.formulation import CertifiedModel
 from pivotfit.estimators.prototype.hinge import LAM, Teacher, classes_of, programs
 from pivotfit.estimators.prototype.losses import LogLoss
 from pivotfit.estimators.prototype.model import PrototypeModel
-from pivotfit.estimators.prototype.record import PrototypeClassifierRecord
 from pivotfit.estimators.prototype.rules import Coverage, covered
 from pivotfit.estimators.prototype.training import prepare
 from pivotfit.estimators.sensitivity import Family, Path
 from pivotfit.storage.estimators import CalibrationRecord
+from pivotfit.storage.prototypes import PrototypeClassifierRecord
 from pivotfit.storage.values import restored, stored_labels
 
 MAX_CLASSES = 100

@@ -19,12 +19,12 @@ from pivotfit.estimators.prototype.bumps import Bumps, rounded
 from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import Loss
 from pivotfit.estimators.prototype.optimum import Optimum
-from pivotfit.estimators.prototype.record import BumpsRecord, CoverageRecord, PrototypeRecord, TrialRecord
 from pivotfit.estimators.prototype.rules import Coverage, Rule, centres, described
 from pivotfit.estimators.prototype.search import SIZES, Limits, Mover, Search
 from pivotfit.estimators.prototype.training import Split, Training, distinct
 from pivotfit.estimators.saving import Saveable
 from pivotfit.estimators.tuning.folds import RoutesGroups
+from pivotfit.storage.prototypes import BumpsRecord, CoverageRecord, PrototypeRecord, TrialRecord
 from pivotfit.tables.features import Rows
 
 _MOST_LEVELS = 10  # a category with more gets target means, which cost a centre one condition and not dozens

@@ -20,12 +20,12 @@ from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import QuantileLoss
 from pivotfit.estimators.prototype.model import Given, PrototypeModel
 from pivotfit.estimators.prototype.optimum import Narrow, Optimum, solve
-from pivotfit.estimators.prototype.record import PrototypeRegressorRecord
 from pivotfit.estimators.prototype.rules import Coverage, covered
 from pivotfit.estimators.prototype.search import Search
 from pivotfit.estimators.prototype.training import Training, prepare
 from pivotfit.estimators.quantile_path import QuantilePath
 from pivotfit.estimators.sensitivity import Family, Path
+from pivotfit.storage.prototypes import PrototypeRegressorRecord
 
 _LAM = 0.02  # at the median; it falls with the loss's slopes towards the extremes
 _WILD = 1e3  # spreads from the median: in the descent, a target counts as no farther out than this
