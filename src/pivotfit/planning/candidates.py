@@ -166,7 +166,7 @@ class _Plausible:
         self._known, self._ids = ([], set()) if items is None else _known_plans(self._score.criteria, items)
         self._plans: list[Plan] = []
         self._tried = 0
-        self.pace = Pace(planner, deadline, 2 * n)
+        self.pace = Pace([planner], deadline, 2 * n)
 
     def run(self, rng: np.random.Generator) -> Iterator[float]:
         for _, found in self.pace.run(self._jobs(rng)):

@@ -55,6 +55,10 @@ class SolverCommand:
     def __repr__(self) -> str:
         return f"SolverCommand({str(self)!r})"
 
+    def with_argument(self, argument: str) -> "SolverCommand":
+        """The same command with one more argument, such as the file of a problem."""
+        return SolverCommand([*self._words, argument], time_limit=self._seconds)
+
     def __call__(
         self, costs: Mapping[str, float], *, deadline: float = math.inf, stop: Event | None = None
     ) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class Frontier:
         self.plans = [Found(metrics) for metrics in known]
         self._values = [planner.criteria.as_costs(found.metrics) for found in self.plans]
         self._repeats = Counter[Found]()
-        self.pace = Pace(planner, deadline, 3 * n // 2 + self._k)
+        self.pace = Pace([planner], deadline, 3 * n // 2 + self._k)
 
     def search(self, rng: np.random.Generator) -> Generator[Found | None, None, None]:
         """Find more than n plans to choose from, or all that there are. After each solve it yields what is new."""

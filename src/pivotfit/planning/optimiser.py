@@ -55,9 +55,10 @@ class Optimiser:
         levels: LevelsOf = None,
         column_of: Mapping[str, str] | None = None,
         encoding: str = "utf-8",
+        stop: Event | None = None,
     ) -> None:
         self._source: NamedProgram | Solve = source if callable(source) else read_program(source, encoding)
-        self._column_of, self._stop = column_of or {}, Event()
+        self._column_of, self._stop = column_of or {}, stop or Event()
         self._returned: list[Found] = []
         self.name = self._source.name if isinstance(self._source, NamedProgram) else _name_of(self._source)
         self.criteria = Criteria({}, (), {}) if metrics is None and not levels else declared(metrics, minimize, levels)

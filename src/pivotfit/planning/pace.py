@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeAlias
 
@@ -28,11 +28,13 @@ class Pace:
     Each has its share of the time for the solves that are `left`, and more if that has lately brought nothing.
     """
 
-    def __init__(self, planner: Planner, deadline: float, solves: int, seconds: float = 0.0) -> None:
-        """With no deadline, a solve's share is `seconds`, or a few if that is less."""
+    def __init__(self, planners: Sequence[Planner], deadline: float, solves: int, seconds: float = 0.0) -> None:
+        """With no deadline, a solve's share is `seconds`, or a few if that is less. The planners share one `stop`."""
         self._seconds = max(seconds, _SECONDS_PER_SOLVE)
-        self._planner, self._deadline, self.left = planner, deadline, solves
+        self._deadline, self.left = deadline, solves
+        self._branches, self._stop = all(planner.branches for planner in planners), planners[0].stop
         self._patience, self._solved, self._in_a_row = 1.0, False, 0
+        self._threads = min(int(cpu_count()), _MOST_THREADS)
         self.is_hard = False
         self.failures: list[SolverError] = []
 
@@ -61,11 +63,17 @@ class Pace:
                 raise
             finally:
                 if not all(future.done() for future in running):  # after Ctrl-C, or once there are enough plans
-                    was_stopped = self._planner.stop.is_set()
-                    self._planner.stop.set()
+                    was_stopped = self._stop.is_set()
+                    self._stop.set()
                     wait(running)
                     if not was_stopped:
-                        self._planner.stop.clear()
+                        self._stop.clear()
+
+    def next_deadline(self) -> float:
+        """When a solve that starts now has had its share."""
+        now = time.monotonic()
+        even = (self._deadline - now) * self._threads / max(self.left, self._threads)
+        return min(now + self._patience * (even if math.isfinite(even) else self._seconds), self._deadline)
 
     def judge(self, found: Found | None, helped: bool) -> None:
         """Solves that are cut short with nothing new get longer."""
@@ -74,22 +82,17 @@ class Pace:
         elif found and found.timed_out:
             self._patience = min(self._patience * 1.2, _MOST_PATIENCE)
 
-    @property
-    def _threads(self) -> int:
-        return min(int(cpu_count()), _MOST_THREADS)
-
     def _finished(self, job: Job) -> Found | None:
-        if not self._planner.branches:
+        if not self._branches:
             return job(self._deadline, False)
         start = time.monotonic()
-        even = (self._deadline - start) * self._threads / max(self.left, self._threads)
-        share = self._patience * (even if math.isfinite(even) else self._seconds)
+        share = self.next_deadline() - start
         while True:
             until = min(time.monotonic() + share, self._deadline)
             try:
                 found = job(until, self.is_hard)
             except OutOfTime:  # there is no solution yet
-                if until >= self._deadline or self._planner.stop.is_set():
+                if until >= self._deadline or self._stop.is_set():
                     raise
                 share, self.is_hard = 3 * share, True
                 continue

@@ -79,7 +79,7 @@ def certainty(
         return solve
 
     count = min(solves, len(draws))
-    pace = Pace(planner, deadline, count, seconds)
+    pace = Pace([planner], deadline, count, seconds)
     try:
         for k, rival in pace.run((k, job(k)) for k in range(count)):
             pace.left -= 1

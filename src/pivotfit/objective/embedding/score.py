@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
-from pivotfit.objective.contributions import Curve, Levels
+from pivotfit.objective.contributions import Conditional, Curve, Levels
 from pivotfit.objective.embedding.polyline import Span, is_smooth, spread
 from pivotfit.tables.columns import Column
 
@@ -32,11 +32,11 @@ class Criteria:
 
     @classmethod
     def of(cls, objective: "Objective") -> Self:
-        from pivotfit.objective.result import Objective, scorecard_of
+        from pivotfit.objective.result import Objective
 
         if not isinstance(objective, Objective):
             raise InputError(f"Expected an objective from learn_objective or load, not {type(objective).__name__}.")
-        columns = {column.name: column for column in scorecard_of(objective).terms.columns}
+        columns = {column.name: column for column in objective.columns}
         yes_no = {name: (0.0, 1.0) for name, column in columns.items() if column.kind == "yes_no"}
         return cls(columns, objective.minimize, objective.ranges | yes_no)
 
@@ -93,15 +93,16 @@ class Score:
     @classmethod
     def of(cls, objective: "Objective") -> Self:
         criteria = Criteria.of(objective)
-        return cls(criteria, _parts(criteria, objective.contributions, {}))
+        return cls(criteria, _parts(criteria, objective.contributions, objective.conditional_contributions))
 
     @classmethod
     def drawn(cls, objective: "Objective", most: int, n_jobs: int | None = None) -> list[Self]:
         """Scores that the answers could as well have given. A saved objective may hold none."""
-        from pivotfit.objective.result import resampled_scorecards
-
-        criteria, cards = Criteria.of(objective), resampled_scorecards(objective, n_jobs)[:most]
-        return [cls(criteria, _parts(criteria, card.contributions(), {})) for card in cards]
+        criteria, draws = Criteria.of(objective), objective.draws(n_jobs=n_jobs)
+        if draws is None:
+            return []
+        each = ((draws.contributions(k), draws.conditional_contributions(k)) for k in range(min(most, len(draws))))
+        return [cls(criteria, _parts(criteria, *own)) for own in each]
 
     def __call__(self, metrics: Mapping[str, float | str]) -> float:
         return sum((part(metrics) for part in self.parts), 0.0)
@@ -153,7 +154,9 @@ def _least_step(shape: Curve | Levels) -> float:
     return float(np.abs(steps).min(initial=np.inf))
 
 
-def _parts(criteria: Criteria, main: Mapping[str, Curve | Levels], interactions: Mapping[str, Any]) -> tuple[Part, ...]:
+def _parts(
+    criteria: Criteria, main: Mapping[str, Curve | Levels], interactions: Mapping[str, Conditional]
+) -> tuple[Part, ...]:
     parts = [Part(metric, metric, shape) for metric, shape in main.items()]
     for name, each in interactions.items():
         where = criteria.columns[each.where]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from pivotfit.errors import Option, Words
 from pivotfit.objective.embedding.score import Score
-from pivotfit.objective.result import scorecard_of
 from pivotfit.planning.best_plan import BestPlan, Examination
 from pivotfit.planning.metrics import Plan
 from pivotfit.planning.sensitivity import Certainty
@@ -42,7 +41,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     """With `trust`, it solves again about twenty times. `price_ranges` asks for those however long they take."""
     examined = plan.examine(price_ranges=price_ranges) if trust else Examination(None, None, {})
     score, gains = Score.of(plan.objective), _gains(plan)
-    rival = scorecard_of(plan.objective).best_label or "the best item"
+    rival = plan.objective.best_label or "the best item"
     values = listed((f"{name} {_cell(score, name, value)}" for name, value in plan.metrics.items()), 8)
     findings = [
         *_standing(plan, score, gains, rival),
@@ -111,7 +110,8 @@ def _standing(plan: BestPlan, score: Score, gains: dict[str, float], rival: str)
         amount = _points(100 * plan.error / score.full) if score.full else number(plan.error, 2)
         stopped = "The time ran out" if plan.solved.found.timed_out else "The solve stopped at its gap"
         cause = "Curves were replaced by chords" if plan.proven else stopped
-        yield Finding(f"{cause}, so another plan may score up to {amount} more.", plan.solved.found.timed_out)
+        bound = "less than 0.01 points" if amount.startswith("under") else f"up to {amount}"
+        yield Finding(f"{cause}, so another plan may score {bound} more.", plan.solved.found.timed_out)
     if plan.outside:
         places = "; ".join(
             f"{shortened(name)} is {_cell(score, name, plan.metrics[name])}, where they saw {_span(score, name)}"

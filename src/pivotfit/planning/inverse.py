@@ -1,0 +1,148 @@
+"""The weights under which approved plans were nearest to optimal: inverse optimisation, by cutting planes.
+
+With y_i an approved plan's costs and z any other plan of the same problem, its shortfall under the weights w is
+
+    s_i(w) = max_z w·(y_i - z) ≥ 0.
+
+This is Yoshizumi's loss, with y_i as the winner. The optimiser supplies the z, as it solves under the weights so far.
+Weights that sum to 1 could all go to a metric that was seldom given up, so the shortfalls are measured against w·e,
+where e is by how much the approved plans miss each metric's own optimum. One metric alone then does worst of all.
+
+Those relative shortfalls are taken to be exponential with an unknown mean, which makes the likelihood of N decisions
+(Σ s_i / w·e)^(-N). The logarithms of the weights, on metrics scaled by their ranges, have a normal prior.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from pivotfit.arrays import Floats
+from pivotfit.planning.pace import Job, Pace
+from pivotfit.planning.planner import Aim, Found, Planner
+from pivotfit.progress import announce
+
+PRIOR_SD = 1.3
+_TASK = "Solving the past problems"
+_DRAWS, _MOVES = 500, 25
+_SOLVES, _ROUNDS = 320, (6, 30)  # the solves to aim for in all, and the fewest and most for each problem
+_LAST_ROUNDS = 4  # under the estimate itself
+_PROBED = 5  # problems, in which each metric's own optimum is found
+_LEAST_WEIGHT = 1e-4
+# A mean relative shortfall under this is no closer a fit than one of 0.
+_EXACT = 1e-5
+_GAP = 0.002
+
+
+class Inverse:
+    """`rivals` has each problem's plans so far, and `draws` (D, K) the weights, in raw units."""
+
+    def __init__(self, planners: Sequence[Planner], approved: Floats, pace: Pace, rng: np.random.Generator) -> None:
+        self._planners, self.approved, self._pace, self._rng = planners, approved, pace, rng
+        self.rivals: list[list[Found]] = [[] for _ in planners]
+        self.leads: list[Floats] = [np.zeros((1, approved.shape[1])) for _ in planners]  # y_i - z, from z = y_i
+        self._counted = list(range(len(planners)))
+        size = np.abs(approved).mean(axis=0)
+        self.scale = np.where(size > 0, size, 1.0)
+        self._logs = rng.normal(0, PRIOR_SD, (_DRAWS, len(size)))
+        self._solves: list[tuple[int, Floats, Floats]] = []
+        self.rounds = int(np.clip(_SOLVES // len(planners), *_ROUNDS))
+
+    @property
+    def draws(self) -> Floats:
+        shares = np.exp(self._logs)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True) / self.scale)
+
+    def shortfalls(self, weights: Floats) -> Floats:
+        """(..., N) of weights (..., K)."""
+        starts = np.cumsum([0, *map(len, self.leads[:-1])])
+        return np.asarray(np.maximum.reduceat(weights @ np.vstack(self.leads).T, starts, axis=-1))
+
+    @property
+    def excess(self) -> Floats:
+        """(K,) by how much the approved plans miss each metric's own optimum, on average."""
+        each = np.array([leads.max(axis=0) for leads in self.leads])
+        return np.asarray(np.maximum(each.mean(axis=0), each[self._probed].mean(axis=0)))
+
+    def overshoots(self) -> Floats:
+        """(N,) the most by which an approved plan costs less than its problem's optimum, as a share of the ranges."""
+        most = np.zeros(len(self.leads))
+        for i, weights, lead in self._solves:
+            most[i] = max(most[i], -weights @ lead / (weights @ self.scale))
+        return most
+
+    def probe(self) -> None:
+        """Find the metrics' ranges and optima."""
+        everyone, alone = range(len(self.leads)), np.eye(len(self.scale)) + _LEAST_WEIGHT
+        self._solve([(i, 1 / self.scale) for i in everyone])
+        self._solve([(i, weights / self.scale) for weights in alone for i in everyone[self._probed]])
+        ranges = np.array([np.ptp(leads, axis=0) for leads in self.leads])
+        usual = np.maximum(ranges[self._probed].mean(axis=0), ranges.mean(axis=0))
+        self.scale = np.where(usual > 1e-9 * self.scale, usual, self.scale)
+
+    def fit(self) -> None:
+        """Solve under the draws, which shows where their spread is wrong; and at last under their mean."""
+        everyone = self._counted
+        try:
+            for turn in range(self.rounds):
+                announce(_TASK, turn / (self.rounds + _LAST_ROUNDS))
+                self._move()
+                self._solve(list(zip(everyone, self._rng.choice(self.draws, len(everyone)), strict=True)))
+            for _ in range(_LAST_ROUNDS):
+                self._move()
+                if not self._solve([(i, self.draws.mean(axis=0)) for i in everyone]):
+                    return
+        finally:
+            announce(_TASK, 1.0)
+        self._move()
+
+    def settle(self) -> None:
+        """Bring the draws up to date, after a fit that was cut short."""
+        for _ in range(8):
+            self._move()
+
+    def forget(self, i: int) -> None:
+        """The decision no longer counts."""
+        self.leads[i] = self.leads[i][:1]
+        self._counted.remove(i)
+
+    @property
+    def _probed(self) -> slice:
+        return slice(None, None, -(-len(self.leads) // _PROBED))
+
+    def _solve(self, tasks: Sequence[tuple[int, Floats]]) -> bool:
+        """Whether any plan was new."""
+
+        def solve(i: int, weights: Floats, deadline: float, is_hard: bool) -> Found | None:
+            aim = Aim(weights / (weights @ self.scale))
+            return self._planners[i].cheapest(aim, deadline, _GAP * is_hard, (self.rivals[i] or [None])[-1])
+
+        jobs: Iterator[tuple[tuple[int, Floats], Job]] = ((task, partial(solve, *task)) for task in tasks)
+        any_new = False
+        for (i, weights), found in self._pace.run(jobs):
+            self._pace.left -= 1
+            if found:
+                lead = self.approved[i] - self._planners[i].criteria.as_costs(found.metrics)
+                self._solves.append((i, weights, lead))
+                if (np.abs(self.leads[i] - lead) > 1e-9 * self.scale).any(axis=1).all():
+                    self.leads[i], any_new = np.vstack([self.leads[i], lead]), True
+                    self.rivals[i].append(found)
+        return any_new
+
+    def _move(self) -> None:
+        """Metropolis steps, each along the difference of two other draws, so that they suit the posterior's shape."""
+        excess, n = self.excess, len(self._counted)
+
+        def density(logs: Floats) -> Floats:
+            weights = np.exp(logs) / self.scale
+            relative = self.shortfalls(weights).sum(axis=1) / np.maximum(weights @ excess, 1e-300)
+            return np.asarray(-n * np.log(relative + _EXACT * n + 1e-300) - (logs**2).sum(axis=1) / (2 * PRIOR_SD**2))
+
+        now = density(self._logs)
+        for _ in range(_MOVES):
+            one, other = (self._rng.permutation(self._logs) for _ in range(2))
+            size = self._rng.choice([0.1, 0.3, 0.6], (_DRAWS, 1))
+            tried = self._logs + size * (one - other)
+            then = density(tried)
+            taken = np.log(self._rng.random(_DRAWS)) < then - now
+            self._logs[taken], now[taken] = tried[taken], then[taken]
