@@ -13,11 +13,13 @@ from pivotfit.errors import InputError, Option
 from pivotfit.objective.form.rivals import Baseline, Rival, ends_of, interactions_of, steps_of
 from pivotfit.objective.likelihood.laplace import Extension, Mode
 from pivotfit.objective.terms import Condition, Term, Terms
+from pivotfit.tables.answers.option_items import OPTION
 from pivotfit.tables.columns import Column
+from pivotfit.tables.items import Items
 from pivotfit.tables.names import quoted
 
 # By Bonferroni's bound, the chance of inventing an interaction is under this. Rivals overlap, so it is far less.
-_FALSE_ALARM = 0.02
+_FALSE_ALARM = 0.001
 
 # In a large panel, every small departure is beyond luck. One that is kept explains this share of what was unexplained.
 _LEAST_EXPLAINED = 0.05
@@ -25,7 +27,7 @@ _LEAST_EXPLAINED = 0.05
 _MOST_STEPS = 4
 
 # One Newton step ranks the rivals. So many are then fitted, if it promises this share of the gain that they need.
-_FITTED, _PROMISING = 4, 0.3
+_FITTED, _PROMISING = 6, 0.3
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class _Trial:
 
 def found_interactions(baseline: Baseline) -> list[Term]:
     """Stepwise. A bend or a product that explains the answers better is allowed for, so that none is taken for one."""
-    found, rivals = [], baseline.rivals()
+    found, rivals = [], [rival for rival in baseline.rivals() if not _is_by_option(rival, baseline.items)]
     for _ in range(_MOST_STEPS):
         if not any(rival.term for rival in rivals):
             break
@@ -83,6 +85,11 @@ def declared_interactions(baseline: Baseline, one: Column, other: Column) -> lis
 def with_interactions(terms: Terms, found: Sequence[Term]) -> Terms:
     new = {term.name: term for term in found if term.name not in terms.metrics}
     return replace(terms, terms=(*terms.terms, *new.values()))
+
+
+def _is_by_option(rival: Rival, items: Items) -> bool:
+    """A weight for each of a study's named options would leave no one price for a metric, so it must be declared."""
+    return bool(items.made_up and rival.term and rival.term.when and rival.term.when.column.name == OPTION)
 
 
 def _trial(baseline: Baseline, rival: Rival, block: Floats, step: Extension) -> _Trial:
