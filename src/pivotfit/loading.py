@@ -39,13 +39,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     record = read_record(path, _KINDS)
     # Each kind of model has heavy imports that the other does not need.
     if isinstance(record, ObjectiveRecord):
-        from pivotfit.objective.result import from_record
+        from pivotfit.objective.result import Objective
 
-        return from_record(record)
+        return Objective.from_record(record)
     if isinstance(record, CampsRecord):
-        from pivotfit.objective.camps.result import camps_from_record
+        from pivotfit.objective.camps.result import Camps
 
-        return camps_from_record(record)
+        return Camps.from_record(record)
     from pivotfit.estimators.saving import restore
 
     try:

@@ -42,7 +42,7 @@ def test_the_encoding_is_that_of_scikit_learns_transformers(saved):
     peer = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["year", "weight"]),
         (words(OrdinalEncoder(categories=[["small", "medium", "large"]]), StandardScaler()), ["size"]),
-        (words(OneHotEncoder(sparse_output=False)), ["site"]),
+        (OneHotEncoder(sparse_output=False), ["site"]),
         (words(OrdinalEncoder(), StandardScaler()), ["rush"]),
     ).fit(orders())
     encoder = saved("classify")["scale"]

@@ -1,7 +1,7 @@
 import pytest
 
 from pivotfit import InputError, PivotfitWarning
-from pivotfit.tables.features import read_columns, read_features
+from pivotfit.tables.features import read_columns, read_features, read_rows
 from pivotfit.tables.options import ReadOptions
 
 
@@ -64,3 +64,26 @@ def test_slips_in_labels_are_mended_or_named(file):
         assert read_features(file(rows + "3,\uff4e\uff4f\n"), ReadOptions()).target[-1] == "no"
     with pytest.warns(PivotfitWarning, match=r'row 22: no other row is "no\."'):
         read_features(file(rows + "3,no.\n"), ReadOptions())
+
+
+def test_true_and_false_are_booleans_and_na_among_codes_is_a_class(file):
+    assert read_rows(file("x,flag\n1,true\n2,FALSE\n")).target.tolist() == [True, False]
+    rows = read_rows(path := file("x,region\n1,EU\n2,NA\n3,APAC\n"))
+    assert rows.target.tolist() == read_rows(path, like=rows).target.tolist() == ["EU", "NA", "APAC"]
+
+
+def test_ids_that_repeat_are_groups_and_no_feature():
+    table = {"patient_id": [7 * (row % 30) for row in range(90)], "x": [row**2 for row in range(90)], "y": [0, 1] * 45}
+    rows = read_rows(table)
+    assert (rows.names, rows.group_name) == (("x",), "patient_id")
+    assert rows.group_labels[rows.groups].tolist() == list(map(str, table["patient_id"]))
+    assert (read_rows(table, group="none").groups, read_rows(table, columns=["patient_id"]).groups) == (None, None)
+
+
+def test_a_time_orders_the_rows_that_have_a_target(file):
+    with pytest.warns(PivotfitWarning, match="33% of the rows have no"):
+        rows = read_rows(file("day,x,y\n13/01/1970,1,a\n01/02/1970,5,\n02/01/1970,3,b\n"), time="day")
+    assert (rows.times.tolist(), rows.cells("day")) == ([12, 1], ["1970-01-13", "1970-01-02"])
+    assert read_rows(file("day,x,y\n01/02/1970,1,a\n"), like=rows).times.tolist() == [31]
+    with pytest.raises(InputError, match='row 3, column "step": the value is missing'):
+        read_rows(file("step,x,y\n1,1,a\n,5,b\n"), time="step")

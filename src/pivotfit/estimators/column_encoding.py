@@ -68,7 +68,8 @@ class Policy:
             return EncodedColumn.of(column, fill=float(usual), indicators=tuple(common), pooled=rare, unknown=unknown)
         pooled, averaged = (rare, ()) if counts[list(rare)].sum() >= least else ((), rare)
         # Without an intercept, the level that had no feature would be forced to a coefficient of 0.
-        drops_usual = len(common) > 1 and (self.reference or (len(common) == 2 and not pooled and self.centre))
+        kept = len(common) + bool(pooled)
+        drops_usual = kept > 1 and (self.reference or (kept == 2 and self.centre))
         indicators = tuple(at for at in common if not (drops_usual and at == usual))
         sizes = [*counts[list(indicators)], *[counts[list(pooled)].sum()] * bool(pooled)]
         shares = tuple((np.array(sizes) / max(counts[[*common, *pooled]].sum(), 1)).tolist())

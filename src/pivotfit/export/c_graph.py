@@ -4,7 +4,7 @@ import math
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _EXPRESSIONS = {
     **{name: name.lower() + "({})" for name in ("Asinh", "Exp", "Floor", "IsNaN", "Log", "Tanh")},
 }
 _PLACE = "@"  # in a value's code, stands for the position of one of its numbers
-_LINE = 116
+_LINE = 124  # before the spaces after commas go
 
 
 class CGraph:
@@ -85,8 +85,9 @@ class CGraph:
 
     def looked_up(self, table: Floats, row: Value) -> Value:
         place = self.named("entry", row).code
-        column = _PLACE if table.shape[1] > 1 else "0"
-        return Value(self, f"{self._constant('table', table)}[(int) {place}][{column}]", table.shape[1])
+        column = f"[{_PLACE}]" if table.shape[1] > 1 else ""
+        name = self._constant("table", table if table.shape[1] > 1 else table[:, 0])
+        return Value(self, f"{name}[(int) {place}]{column}", table.shape[1])
 
     def product(self, value: Value, matrix: Floats) -> Value:
         term = f"{_at(self.named('terms', value), 'j')} * {self._constant('weights', matrix.T)}[i][j]"
@@ -144,16 +145,15 @@ class CGraph:
         name, shape = self._unused(name), "".join(f"[{size}]" for size in numbers.shape)
         rows = [", ".join(_literal(own).removesuffix(".0") for own in row) for row in np.atleast_2d(numbers).tolist()]
         text = rows[0] if numbers.ndim == 1 else ", ".join(f"{{{row}}}" for row in rows)
-        self.constants.append(wrapped([f"static const {kind} {name}{shape} = {{{text}}};"]))
+        lines = textwrap.fill(
+            f"static const {kind} {name}{shape} = {{{text}}};", _LINE, subsequent_indent=" " * 4, break_on_hyphens=False
+        )
+        self.constants.append(lines.replace(", ", ","))
         return name
 
     def _unused(self, name: str) -> str:
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name}_{self._names[name]}"
-
-
-def wrapped(parts: Iterable[str]) -> str:
-    return textwrap.fill(" ".join(parts), _LINE, subsequent_indent=" " * 8, break_on_hyphens=False)
 
 
 def _at(value: Value, place: str) -> str:
@@ -166,4 +166,4 @@ def _bare(code: str) -> str:
 
 
 def _literal(number: float) -> str:
-    return "NAN" if math.isnan(number) else repr(number)
+    return "NAN" if math.isnan(number) else repr(number + 0.0)

@@ -33,16 +33,18 @@ class Explanation:
     parts: Floats  # (rows, columns)
     baseline_row: Floats
     baseline: Floats  # (rows,) the baseline row's value; with several classes, for the class that a row is about
+    baseline_name: str  # as in "typically 40"
     meaning: str  # a sentence that says what the parts are
 
     def words(self) -> list[str]:
-        """For each row, its largest parts with the values behind them, as in "age 61 (not 40) +1.2"."""
+        """For each row, its largest parts with the values behind them, as in "age is 61 (typically 40): +1.2"."""
         columns, sentences = self.rows.columns, []
-        usual = [_shown(column.cell(value)) for column, value in zip(columns, self.baseline_row, strict=True)]
+        cells = (column.cell(value) for column, value in zip(columns, self.baseline_row, strict=True))
+        usual = [f"{self.baseline_name} {_shown(cell)}" for cell in cells]
         for values, parts in zip(self.rows.values, self.parts, strict=True):
             largest = np.argsort(-np.abs(parts), kind="stable")[:_NAMED]
             reasons = [
-                f"{shortened(columns[k].name, 40)} is {_shown(columns[k].cell(values[k]))}, not {usual[k]}: "
+                f"{shortened(columns[k].name, 40)} is {_shown(columns[k].cell(values[k]))} ({usual[k]}): "
                 f"{'+' * bool(parts[k] > 0)}{_shown(parts[k], 3)}"
                 for k in largest
                 if abs(parts[k]) > _SLIGHT * abs(parts[largest[0]])
@@ -77,7 +79,7 @@ def explain(model: Any, X: Any, *, of: object = None) -> Any:
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
     if isinstance(model, Objective | Camps):
-        found = explain_objective(model, read_columns(X, columns_in_use(model)))
+        found = explain_objective(model, read_columns(X, model.columns_in_use))
         names = list(found.rows.names)
     else:
         from pivotfit.estimators.applying import Applied
@@ -94,11 +96,6 @@ def explain(model: Any, X: Any, *, of: object = None) -> Any:
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
-def columns_in_use(model: Objective | Camps) -> list[Any]:
-    objectives = model.objectives.values() if isinstance(model, Camps) else [model]
-    return list({column.name: column for own in objectives for column in own.columns_in_use}.values())
-
-
 def explain_objective(objective: Objective | Camps, rows: Rows) -> Explanation:
     if isinstance(objective, Camps):
         raise InputError("Each camp has its own reasons. Explain one of its `objectives`.")
@@ -113,7 +110,7 @@ def explain_objective(objective: Objective | Camps, rows: Rows) -> Explanation:
         start = objective.score(with_values(rows, baseline[None]))
     against = "the best item that the experts compared" if best else "a row of this table's medians"
     meaning = f"Each part is what a column adds to the score, against {against}."
-    return Explanation(rows, parts, baseline, start.repeat(len(rows)), meaning)
+    return Explanation(rows, parts, baseline, start.repeat(len(rows)), "best item" if best else "median", meaning)
 
 
 def explain_estimator(applied: "Applied", rows: Rows, of: object = None) -> Explanation:
@@ -123,22 +120,22 @@ def explain_estimator(applied: "Applied", rows: Rows, of: object = None) -> Expl
     def score(own: Rows) -> Floats:
         return np.reshape(applied(method, own), (len(own), -1))
 
-    baseline, against = _baseline(applied)
+    baseline, name, against = _baseline(applied)
     parts = shapley_values(score, rows, baseline, np.isin(rows.names, [column.name for column in applied.columns]))
     outputs, sign, value = _asked(applied, rows, of)
     start = sign * score(with_values(rows, baseline[None]))[0, outputs]
     meaning = f"Each part is what a column adds to {value}, against {against}."
-    return Explanation(rows, sign * parts[np.arange(len(rows)), :, outputs] + 0.0, baseline, start, meaning)
+    return Explanation(rows, sign * parts[np.arange(len(rows)), :, outputs] + 0.0, baseline, start, name, meaning)
 
 
-def _baseline(applied: "Applied") -> tuple[Floats, str]:
-    """An estimator without an encoder has kept no typical row."""
+def _baseline(applied: "Applied") -> tuple[Floats, str, str]:
+    """The row, a word for its values, and its name. An estimator without an encoder has kept no typical row."""
     encoding = applied.reader.encoding_
     if applied.reader.scale or all(column.takes_gaps for column in encoding):
-        return np.array([column.fill for column in encoding]), "a typical training row"
+        return np.array([column.fill for column in encoding]), "typically", "a typical training row"
     if len(centres := getattr(applied.estimator, "support_vectors_", ())):
-        return np.median(centres, axis=0), "the median of the model's centres"
-    return np.zeros(len(encoding)), "a row of zeros"
+        return np.median(centres, axis=0), "typically", "the median of the model's centres"
+    return np.zeros(len(encoding)), "against", "a row of zeros"
 
 
 def _asked(applied: "Applied", rows: Rows, of: object) -> tuple[Any, int, str]:

@@ -12,26 +12,31 @@ from pivotfit.errors import InputError, Option
 from pivotfit.loading import load
 from pivotfit.objective.camps.comparison import losses
 from pivotfit.objective.camps.result import Camps
+from pivotfit.objective.choices.prediction import predict_choices
 from pivotfit.objective.diagnostics.ranks import ranks_of
 from pivotfit.objective.result import Objective
-from pivotfit.predicting.explanations import Explanation, columns_in_use, explain_estimator, explain_objective
+from pivotfit.predicting.explanations import explain_estimator, explain_objective
 from pivotfit.tables.columns import Column
 from pivotfit.tables.features import Rows, read_columns, read_features
+from pivotfit.tables.names import listed
 from pivotfit.tables.options import DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
+from pivotfit.tables.table import Table
 
 if TYPE_CHECKING:
     from pivotfit.estimators.applying import Applied
 
 
 class Predictions(dict[str, Any]):
-    """An array for each column, in the table's order, so that `pandas.DataFrame` and `polars.DataFrame` take it.
+    """A dict of columns in the table's order, which `pandas.DataFrame` and `polars.DataFrame` take.
 
     Attributes:
         notes: Sentences that say which gaps were filled, and what any parts mean.
+        market_shares: For a table of choices, each named option's share of them; else None.
     """
 
     notes: tuple[str, ...] = ()
+    market_shares: dict[str, float] | None = None
 
 
 def predict(
@@ -71,19 +76,20 @@ def predict(
     model = load(model) if isinstance(model, str | os.PathLike) else model
     about_file: dict[str, Any] = {"header": header, "encoding": encoding, "decimal": decimal, "sheet": sheet}
     options = ReadOptions(id=id, columns=columns, ignore=ignore, date_order=date_order, **about_file)
-    notes: tuple[str, ...] = ()
     if isinstance(model, Objective | Camps):
-        rows = _with_rows(read_columns(table, columns_in_use(model), options))
-        said, found = _scores(model, rows), explain_objective(model, rows) if explain else None
+        predictions, rows = _scored(model, open_table(table, "items", options, every_row=True), options)
+        found = explain_objective(model, rows) if explain else None
     else:
         from pivotfit.estimators.applying import Applied
 
         applied = Applied(model)
         rows = _with_rows(applied.read(_in_order(applied, table, options), options))
-        said, notes = _verdicts(applied, rows), applied.reader.filled_gaps(rows)
+        predictions = Predictions(rows.row_names() | _verdicts(applied, rows))
+        predictions.notes = applied.reader.filled_gaps(rows)
         found = explain_estimator(applied, rows) if explain else None
-    predictions = Predictions(rows.row_names() | said | (_reasons(found) if found else {}))
-    predictions.notes = (*notes, found.meaning) if found else notes
+    if found:
+        predictions |= {"why": found.words(), "baseline": found.baseline} | _by_name("part", rows.names, found.parts)
+        predictions.notes += (found.meaning,)
     return predictions
 
 
@@ -114,13 +120,23 @@ def _all(applied: "Applied") -> list[Column]:
     return [read.get(name, Column(name)) for name in applied.reader.names_]
 
 
-def _scores(model: Objective | Camps, rows: Rows) -> dict[str, Any]:
+def _scored(model: Objective | Camps, table: Table, options: ReadOptions) -> tuple[Predictions, Rows]:
+    """The predictions, and the rows that they are about."""
+    table.require_rows()
+    if isinstance(model, Objective) and (choices := predict_choices(model, table, options)):
+        predictions = Predictions(choices.columns)
+        predictions.market_shares = choices.shares
+        if shares := [f"{name} {share:.1%}" for name, share in choices.shares.items()]:
+            predictions.notes = (f"Market shares: {listed(shares)}.",)
+        return predictions, read_columns(choices.offers.table, model.columns_in_use, options)
+    rows = read_columns(table, model.columns_in_use, options)
     if isinstance(model, Objective):
         scores = model.score(rows)
-        return {"score": scores, "rank": ranks_of(scores)}
-    by_camp = {camp: objective.score(rows) for camp, objective in model.objectives.items()}
+        return Predictions(rows.row_names() | {"score": scores, "rank": ranks_of(scores)}), rows
+    by_camp = model.score(rows)
+    columns = {f"score {camp}": own for camp, own in by_camp.items()}
     worst = np.max(list(losses(by_camp).values()), axis=0)
-    return {f"score {camp}": own for camp, own in by_camp.items()} | {"worst_loss": worst}
+    return Predictions(rows.row_names() | columns | {"worst_loss": worst}), rows
 
 
 def _verdicts(applied: "Applied", rows: Rows) -> dict[str, Any]:
@@ -140,10 +156,6 @@ def _verdicts(applied: "Applied", rows: Rows) -> dict[str, Any]:
     if hasattr(estimator, "predict_proba"):
         columns |= _by_name("probability", classes, applied("predict_proba", rows))
     return columns
-
-
-def _reasons(found: Explanation) -> dict[str, Any]:
-    return {"why": found.words(), "baseline": found.baseline} | _by_name("part", found.rows.names, found.parts)
 
 
 def _by_name(what: str, names: Iterable[object], values: Floats) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class EncodedColumn(ColumnRecord):
             known = np.array(self.means) if self.means else np.arange(float(count))[:, None]
         else:
             known = np.zeros((count, self.width))
-            known[list(self.indicators), range(len(self.indicators))] = 1
+            known[list(self.indicators), np.arange(len(self.indicators))] = 1
             known[list(self.pooled), -1] = 1
         if self.unknown is None:
             return np.vstack([known, known[[int(self.fill)] * 2]])
@@ -90,7 +90,9 @@ class EncodedColumn(ColumnRecord):
     def _names_its_levels(self) -> Self:
         positions, is_category = range(len(self.levels)), self.kind == "category"
         require(not positions or self.fill in positions, "a gap is filled with no level")
-        require(bool(self.indicators) + bool(self.means) == is_category, "only a category has indicators or means")
+        require(
+            bool(self.indicators or self.pooled) + bool(self.means) == is_category, "only a category has indicators"
+        )
         marked = [*self.indicators, *self.pooled, *self.averaged]
         require(len({at for at in marked if at in positions}) == len(marked), "an indicator is misplaced")
         lengths = [len(row) for row in self.means]

@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -77,3 +78,32 @@ def test_a_model_from_python_refuses_gaps_and_words(predict, named, column):
     rows, err = predict(model, orders()[["year", column]])
     assert rows is None
     assert f'column "{column}"' in err
+
+
+def test_only_the_columns_that_the_model_reads_are_needed(predict):
+    table = orders().dropna()[["year", "weight"]]
+    rows, _ = predict(pf.SubsetRegressor(max_terms=1).fit(table, 2 * table.year), table[["year"]])
+    assert list(rows.prediction) == pytest.approx(list(2 * table.year))
+
+
+def test_explain_adds_words_and_parts(run, tmp_path):
+    orders().to_csv(tmp_path / "new.csv", index=False)
+    result = run("predict", SAMPLES / "regressor-v2.json", tmp_path / "new.csv", "--explain")
+    rows = pd.read_csv(io.StringIO(result.out))
+    assert list(rows.filter(like="part ").sum(axis=1) + rows.baseline) == pytest.approx(list(rows.prediction))
+    assert rows.why.str.contains("year is 20").any()
+    assert "typical training row" in result.err
+
+
+def test_choices_get_their_probabilities_and_market_shares(result, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"question": np.arange(180) // 3, "option": ["bus", "car", "train"] * 60})
+    table["comfort"] = rng.normal(size=180)
+    felt = (table.comfort + rng.gumbel(size=180)).groupby(table.question)
+    objective = pf.learn_objective(table.assign(choice=(felt.rank(ascending=False) == 1).astype(int)))
+    objective.save(tmp_path / "m.json")
+    table.to_csv(tmp_path / "new.csv", index=False)
+    said = result("predict", tmp_path / "m.json", tmp_path / "new.csv", "--explain")
+    rows = pd.DataFrame(said["predictions"])
+    assert list(rows.probability) == pytest.approx(objective.choice_probabilities(table))
+    assert said["market_shares"] == pytest.approx(rows.groupby("option").probability.mean().to_dict())

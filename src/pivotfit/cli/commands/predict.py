@@ -1,5 +1,6 @@
 """`pivotfit predict`: a saved model on new rows."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,7 @@ def predict(
     """
     files.check_outputs([model, table], showing.report, table=showing.output)
     predictions = pf.predict(model, table, explain=explain, **reading.arguments())
-    for note in predictions.notes:
-        tell(note)
+    if showing.as_json or showing.output or not sys.stdout.isatty():  # a table of rows has no place for them
+        for note in predictions.notes:
+            tell(note)
     show(context, pf.report(predictions), showing, piped_as_csv=True)

@@ -11,13 +11,19 @@ def describe(predictions: Predictions) -> Document:
     rows = len(next(iter(predictions.values())))
     hidden = ("part ", "baseline", "decision") if "why" in predictions else ()  # the words need the room
     shown = {name: cells for name, cells in predictions.items() if not name.startswith(hidden)}
-    notes = [Text(note, aside=True) for note in predictions.notes]
+    notes = [Text(note, aside=True) for note in predictions.notes if not note.startswith("Market shares")]
+    shares = predictions.market_shares or {}
+    by_option = Table({"Option": list(shares), "Share": list(shares.values())}, bars="Share")
+    more = {"Market shares": lambda: {"option": list(shares), "share": list(shares.values())}} if shares else {}
     return Document(
         "Predictions",
         headline=_headline(predictions, rows),
-        sections=[Section("", [Table(shown, most=_SHOWN), *notes])],
-        data=lambda: {"predictions": records(predictions)},
-        sheets={"Predictions": lambda: predictions},
+        sections=[
+            Section("", [Table(shown, most=_SHOWN), *notes]),
+            Section("Market shares", [by_option]) if shares else None,
+        ],
+        data=lambda: {"predictions": records(predictions)} | ({"market_shares": shares} if shares else {}),
+        sheets={"Predictions": lambda: predictions} | more,
     )
 
 
