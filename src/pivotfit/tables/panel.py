@@ -104,7 +104,7 @@ def _read_answers(table: Table, items: Items | None, options: ReadOptions) -> tu
         notes.append(f"Left out the answers on items with gaps, {pairs.n_questions - complete.n_questions:,} in all.")
     if ends := scale_ends(options.grades):
         notes += _notes_on_scale(table, items, complete, *ends)
-    notes += _notes_on_unused(roles, has_experts=who is not None)
+    notes += _notes_on_unused(roles, has_experts=who is not None or _names_choosers(roles.find("question")))
 
     answered, own = np.unique(expert[complete.position], return_inverse=True)
     arrays = own, complete.left, complete.right, complete.grade, table.rows[complete.position]
@@ -124,6 +124,11 @@ def _read_answers(table: Table, items: Items | None, options: ReadOptions) -> tu
         codes={str(code): str(name) for code, name in (options.codes or {}).items()},
         other_columns=ExpertColumns(further, experts, expert),
     )
+
+
+def _names_choosers(questions: RawColumn | None) -> bool:
+    """Whether each question is one person's only one, so that no other column need say who answered."""
+    return questions is not None and folded(questions.name) in ("individual", "person", "household", "customer")
 
 
 def _layout_roles(roles: Roles, who: RawColumn | None) -> dict[str, str]:

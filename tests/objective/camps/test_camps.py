@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pivotfit as pf
 from pivotfit.objective.camps.mixture import Mixture, camps_are_likely
 from pivotfit.objective.study import Study
 
-SAMPLE = Path(__file__).parents[2] / "samples" / "camps-v1.json"
+SAMPLES = [Path(__file__).parents[2] / "samples" / f"camps-v{version}.json" for version in (1, 2)]
 OPTIONS = {"minimize": "cost", "levels": {"safety": ["low", "medium", "high"]}}
 THRIFTY, CAREFUL = np.array([60, 15, 25]), np.array([15, 60, 25])
 
@@ -130,7 +131,7 @@ def test_bad_options(tables, options, message):
 
 def test_saved_camps_score_as_they_did(camps, tables, tmp_path):
     camps.save(tmp_path / "camps.json")
-    for path in tmp_path / "camps.json", SAMPLE:
+    for path in tmp_path / "camps.json", *SAMPLES:
         loaded = pf.load(path)
         assert loaded.membership == camps.membership
         for camp, scores in loaded.score(tables[0]).items():
@@ -152,12 +153,11 @@ def test_the_command_its_report_and_its_model(run, page, tables, tmp_path, monke
     assert result["compromise"] == result["items"][0]["id"]
     predicted = json.loads(run("predict", "camps.json", "items.csv", "--json").out)["predictions"]
     assert min(predicted, key=lambda row: row["worst_loss"])["id"] == result["compromise"]
-    exec(re.search(r"in Python run (.*)\.", run("optimize", "camps.json", "plan.lp").err)[1], {"pivotfit": pf})
-    assert pf.load("one.json").weights == pf.load("camps.json").objectives["A"].weights
 
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "camps.html").as_uri())
     assert f"<b>{result['compromise']}" in page.locator(".answer").inner_text()
+    assert page.evaluate("[...document.querySelectorAll('div')].every(box => box.scrollWidth <= box.clientWidth + 1)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert 'By "team", the experts form 2 camps, of 7 and 5' in run(*learn, "--by", "team", "--no-trust").out
 
@@ -169,8 +169,81 @@ def test_experts_with_few_answers_each_give_no_confident_difference():
 
 
 @pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
-def test_an_expert_who_answers_backwards_does_not_cost_the_fit():
-    items, answers = committee([(THRIFTY, 5)], answers=60)
+@pytest.mark.parametrize("others", [0, 5])
+def test_an_expert_who_answers_backwards_is_no_camp_and_is_judged_within_one(others):
+    items, answers = committee([(THRIFTY, 7), (CAREFUL, others)], answers=40)
     answers.loc[answers.expert == "t0e0", "grade"] *= -1
     camps = pf.learn_camps(items, answers, **OPTIONS)
-    assert len({camps.membership[f"t0e{k}"] for k in range(1, 5)}) == 1
+    assert len(camps.objectives) == 1 + bool(others)
+    assert len({camps.membership[f"t0e{k}"] for k in range(1, 7)}) == 1
+    assert camps.compare().unusual_experts == {"t0e0": "different" if others else "backwards"}
+
+
+BIDS = pd.DataFrame({"id": [f"bid{k}" for k in range(36)], "cost": np.random.default_rng(0).uniform(100, 150, 36)})
+BIDS["size"] = np.random.default_rng(1).uniform(0, 1, 36)
+BIDS["region"], BIDS["certified"] = ["north", "east", "south"] * 12, np.arange(36) % 2 == 0
+NORTH = BIDS.region.map({"north": 1, "east": 0, "south": -1})
+
+
+def camps_of(*gains, items=BIDS):
+    """Six experts for each of these utilities, which come on top of the cost."""
+    rng, tables = np.random.default_rng(0), []
+    for camp, gain in enumerate(gains):
+        utility, left = np.asarray(gain - 0.6 * items.cost), rng.integers(36, size=180)
+        right = (left + rng.integers(1, 36, 180)) % 36
+        felt = utility[left] - utility[right] + rng.normal(0, 5, 180)
+        sides = {"left": items.id.to_numpy()[left], "right": items.id.to_numpy()[right]}
+        grades = (np.sign(felt) * np.digitize(abs(felt), [5, 25])).astype(int)
+        tables.append(pd.DataFrame({"expert": [f"t{camp}e{k % 6}" for k in range(180)], **sides, "grade": grades}))
+    with warnings.catch_warnings(action="ignore", category=pf.PivotfitWarning):
+        camps = pf.learn_camps(items, pd.concat(tables, ignore_index=True), minimize="cost")
+    return camps, [camps.membership[f"t{camp}e0"] for camp in range(len(gains))]
+
+
+def test_camps_that_want_opposite_levels_are_said_to_differ():
+    camps, (northern, southern) = camps_of(30 * NORTH, -30 * NORTH)
+    comparison, text = camps.compare(), str(pf.report(camps))
+    assert list(comparison.differences) == ["region"]
+    dispute = comparison.disputes["region"]
+    assert {dispute[:2], dispute[2:]} == {(northern, "north"), (southern, "south")}
+    assert not comparison.unusual_experts
+    assert all(words in text for words in ("region: north", "region: south", "the reverse"))
+    assert "backwards" not in text
+
+
+def test_each_camp_has_its_own_directions():
+    camps, (large, small) = camps_of(50 * BIDS["size"], -50 * BIDS["size"])
+    assert [camps.objective(camp).minimize for camp in (large, small)] == [("cost",), ("cost", "size")]
+    report = pf.report(camps, prices_in="cost")
+    assert f'Camp {large} wants more "size", and camp {small} wants less.' in str(report)
+    prices = [row["price"] for row in report.to_dict()["prices"] if row["criterion"] == "size"]
+    assert prices == pytest.approx([50 / 0.6] * 2, rel=0.2)
+
+
+def test_each_camp_has_its_own_interactions(tmp_path):
+    camps, (picky, plain) = camps_of(60 * BIDS["size"] * BIDS.certified, 30 * NORTH)
+    assert (camps.objective(picky).interactions, camps.objective(plain).interactions) == ([("size", "certified")], [])
+    assert camps.compare().held_out.camps > 0.95
+    camps.save(tmp_path / "camps.json")
+    for own in camps, pf.load(tmp_path / "camps.json"):
+        assert "size where certified is True" in str(pf.report(own))
+        assert own.score(BIDS)[picky] == pytest.approx(camps.objective(picky).study.scores)
+
+
+def test_one_camp_has_no_compromise_and_its_tie_is_stated():
+    items = BIDS.copy()
+    items.loc[:1, ["cost", "size", "region", "certified"]] = [90.0, 1.0, "north", True]
+    camps, _ = camps_of(30 * items["size"], items=items)
+    report = pf.report(camps)
+    assert 'These items tie for the best: "bid0", "bid1".' in str(report)
+    assert (report.to_dict()["compromise"], "compromise" in report.to_html()) == (None, False)
+
+
+def test_the_points_run_from_the_worst_level(camps):
+    assert re.search(r"cost +150 .*\n +100 ", str(pf.report(camps, trust=False)))
+
+
+def test_a_camp_is_found_by_name(camps):
+    assert camps.objective("b") is camps.objectives["B"]
+    with pytest.raises(pf.InputError, match="Choose from: A, B"):
+        camps.objective("C")

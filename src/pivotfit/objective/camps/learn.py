@@ -22,6 +22,7 @@ from pivotfit.tables.sources import TableLike
 
 MAX_CAMPS = 12
 
+_BETTER_THAN_GUESSING = 0.05  # a share of a camp's unseen answers
 _TASK = "Finding the camps"
 
 
@@ -60,8 +61,9 @@ def _camps(panel: Study, n: int | Literal["auto"], by: str | None) -> Camps:
         return _fitted(_named(panel, by), n)
     study = _found(panel, n, MOST_CAMPS_FOUND)
     while n == "auto" and len(study.names) > 1:
-        with suppress(InputError):  # experts who answer backwards are apart from the rest, but have no objective
-            return _fitted(study, n)
+        with suppress(InputError):  # experts who answer backwards or at random are apart from the rest, but no camp
+            if all(map(_beats_guessing, (camps := _fitted(study, n)).objectives.values())):
+                return camps
         study = _found(panel, n, len(study.names) - 1)
     return _fitted(study, n)
 
@@ -109,12 +111,19 @@ def _objective(study: CampStudy, camp: int) -> Objective:
         raise InputError(f"Camp {quoted(study.names[camp])} has no objective. ", *error.parts) from None
 
 
+def _beats_guessing(objective: Objective) -> bool:
+    held_out = objective.study.held_out
+    return held_out is None or bool(held_out.learned.mean() > held_out.chance.mean() + _BETTER_THAN_GUESSING)
+
+
 def _notes(study: CampStudy, objectives: dict[str, Objective], n: int | Literal["auto"]) -> Iterator[str]:
     if n != "auto" and len(study.names) < n:
         yield f"Of the {n} camps asked for, the answers fill only {len(study.names)}."
     if not study.is_supported:
         yield "One objective explains the answers as well as these camps do, so their differences may be chance."
     for name, objective in objectives.items():
+        if len(objectives) > 1 and not _beats_guessing(objective):
+            yield f"Camp {name}: its objective predicts no better than guessing. Look at its members' answers."
         yield from (f"Camp {name}: {note}" for note in objective.notes)
 
 

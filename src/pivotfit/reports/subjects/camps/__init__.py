@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from pivotfit.objective.camps.comparison import CampComparison, compare, compare_saved
+from pivotfit.objective.camps.comparison import CampComparison, Estimate, compare, compare_saved
 from pivotfit.objective.camps.result import Camps
 from pivotfit.reports.document import (
     PAGE_ROWS,
@@ -37,7 +37,7 @@ def describe(
     n_jobs: int | None = None,
 ) -> Document:
     """With `trust` off there are no intervals or tests. `top` cuts the list of items, in the JSON too."""
-    prices = {camp: own.prices(prices_in, level, n_jobs=n_jobs) for camp, own in camps.objectives.items() if prices_in}
+    prices = _prices(camps, prices_in, level, n_jobs) if prices_in else {}
     if camps.has_answers:
         found = compare(camps.study, camps.objectives, level, n_jobs, tested=trust)
     else:
@@ -48,6 +48,7 @@ def describe(
     sheets |= {"Members": partial(tables.member_columns, camps), "Points": partial(tables.point_columns, found)}
     if prices:
         sheets["Prices"] = partial(tables.price_columns, prices)
+    findings = words.findings(camps, found) if trust and camps.has_answers else []
     read = next(iter(camps.objectives.values())).reading
     formulas = [Code(objective.formula, tables.title(camp)) for camp, objective in camps.objectives.items()]
     return Document(
@@ -56,9 +57,9 @@ def describe(
         subtitle=_origin(camps),
         sections=[
             Section("", [tables.camps_table(camps, found), PageOnly(partial(_warnings, camps))]),
-            Section("What divides the camps", words.findings(camps, found) if trust and camps.has_answers else []),
+            Section("What divides the camps" if len(camps.objectives) > 1 else "", findings),
             Section("What each camp wants", [*_wishes(camps, found)]),
-            Section(f"Prices, in {prices_in}", [tables.prices_table(prices, level)]) if prices else None,
+            Section(f"Prices, in {prices_in}", [tables.prices_table(camps, prices, level)]) if prices else None,
             _items(camps, top or _TOP) if found.best_items else None,
             Section("Each camp's formula, to maximise", [PageOnly(lambda: formulas)]),
             Section("Who is in which camp", [PageOnly(partial(_members, camps))]),
@@ -67,6 +68,16 @@ def describe(
         data=lambda: _data(camps, found, top, prices_in, prices),
         sheets=sheets,
     )
+
+
+def _prices(camps: Camps, unit: str, level: float, n_jobs: int | None) -> tables.Prices:
+    """An unclear split has no intervals."""
+    is_clear = not camps.has_answers or camps.study.is_clear
+    every = {camp: objective.prices(unit, level, n_jobs=n_jobs) for camp, objective in camps.objectives.items()}
+    return {
+        camp: {name: Estimate(*price) if is_clear else Estimate(price[0]) for name, price in own.items()}
+        for camp, own in every.items()
+    }
 
 
 def _origin(camps: Camps) -> str:

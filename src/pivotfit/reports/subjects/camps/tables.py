@@ -7,13 +7,13 @@ import numpy as np
 
 from pivotfit.objective.camps.comparison import CampComparison, Estimate, by_worst_loss, item_losses
 from pivotfit.objective.camps.result import Camps
-from pivotfit.objective.diagnostics.prices import Price, worst_first
+from pivotfit.objective.diagnostics.prices import worst_first
 from pivotfit.objective.diagnostics.trust import item_name
 from pivotfit.reports.document import Table
 from pivotfit.reports.shared.cells import counted, interval_heading, number, percent, span
 from pivotfit.tables.names import listed
 
-Prices: TypeAlias = Mapping[str, Mapping[str, Price]]
+Prices: TypeAlias = Mapping[str, Mapping[str, Estimate]]
 
 
 def title(camp: str) -> str:
@@ -43,7 +43,8 @@ def camps_table(camps: Camps, found: CampComparison) -> Table:
             "Cares most for": [_first_wish(camps, found, camp) for camp in camps.members],
             "Best item": best or None,
             "Members": [listed(own, 8) for own in camps.members.values()],
-        }
+        },
+        grouped=True,
     )
 
 
@@ -73,13 +74,16 @@ def points_table(found: CampComparison) -> Table:
     return Table(_columns(header, rows), "Points out of 100", grouped=True)
 
 
-def prices_table(prices: Prices, level: float) -> Table:
-    rows = [
-        (title(camp), name, price, span(low, high, 3))
-        for camp, own in prices.items()
-        for name, (price, low, high) in own.items()
-    ]
-    return Table(_columns(("Camp", "Criterion", "Price", interval_heading(level)), rows), grouped=True)
+def prices_table(camps: Camps, prices: Prices, level: float) -> Table:
+    """Camps may want a number in opposite ways, so a cost is named as "less"."""
+    rows = []
+    for camp, own in prices.items():
+        objective = camps.objectives[camp]
+        costs = {name for name in objective.minimize if not objective.metric_of(name).levels}
+        for name, (price, low, high) in own.items():
+            ends = "" if low is None or high is None else span(low, high, 3)
+            rows.append((camp, f"less {name}" if name in costs else name, price, ends))
+    return Table(_columns(("Camp", "For", "Price", interval_heading(level)), rows), grouped=True)
 
 
 def items_table(camps: Camps, most: int, on_page: int) -> Table:

@@ -13,6 +13,7 @@ from pivotfit.reports.shared.cells import counted
 from pivotfit.reports.subjects.camps.tables import item_columns, name_of
 from pivotfit.tables.names import listed, quoted
 
+_WEIGHTY = 0.1  # a share of influence
 _UNUSUAL = {
     "random": "Within their own camp, these seem to answer at random: {}.",
     "backwards": "Within their own camp, these seem to answer backwards: {}.",
@@ -71,6 +72,11 @@ def _differences(found: CampComparison) -> Iterator[Finding]:
             parts.append(f"{quoted(name)} ({greater.value:.0%} for {more}, {lesser.value:.0%} for {less})")
         else:
             parts.append(f"{quoted(name)} (see the points of {more} and {less})")
+    every = found.shares.values()
+    weighty = {name for own in every for name, share in own.items() if share.value > _WEIGHTY}
+    if len(weighty) > 1 and weighty <= found.disputes.keys() and len(every) == 2:
+        text = "The camps want the opposite in all that counts. Check whether one of them misread the sides."
+        yield Finding(text, True, "Opposite wishes")
     if parts:
         yield Finding(f"The camps really differ on {', '.join(parts)}.", topic="Differences")
 
