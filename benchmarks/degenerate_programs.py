@@ -81,8 +81,8 @@ class Case:
         }[model.kernel]()
         if isinstance(model, pf.LPClassifier):
             return kernel, self.signs, np.ones(len(X))
-        mean = np.average(X, axis=0, weights=self.weight)
-        return kernel, np.ones(len(X)), model.gamma * np.square(X - mean).sum(axis=1)
+        mean = np.average(self.X, axis=0, weights=self.weight)  # rounded as the model rounds it, which a large C sees
+        return kernel, np.ones(len(X)), model.gamma * np.square(self.X - mean).sum(axis=1)
 
     def cost(self, coefficients: np.ndarray, b: float, lam: float, C: float) -> tuple[float, float]:
         """What a model costs, and how much of that rounding can decide."""

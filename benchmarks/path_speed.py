@@ -1,6 +1,4 @@
-"""The whole exact λ path, on one thread and on all cores, against 100 warm solves by HiGHS."""
-
-import os
+"""The whole exact λ path, on one core, against 100 warm solves by HiGHS."""
 
 import numpy as np
 from grids import highs_grid, real
@@ -14,18 +12,16 @@ LAMS = np.geomspace(100, 0.01, 100)
 
 def main() -> None:
     for name, n in CASES:
-        (X, y), cores = real(name, n), os.cpu_count()
+        X, y = real(name, n)
         peer, optima = clocked(highs_grid, X, y, 1 / X.shape[1], [(lam, 1.0) for lam in LAMS])
-        print(f"{name}, {n:,} × {X.shape[1]}: HiGHS takes {peer:.1f} s")
-        for threads in 1, cores:
-            model = pf.LPClassifier(C=1.0, gamma=1 / X.shape[1], n_jobs=threads)
-            model.path(X[:200], y[:200], lam=(0.01, 100))  # loads the compiled code
-            ours, path = clocked(model.path, X, y, lam=(0.01, 100))
-            error = max(abs(path.objective(lam) / optimum - 1) for lam, optimum in zip(LAMS, optima, strict=True))
-            print(
-                f"  n_jobs={threads}: {len(path.pieces):,} pieces in {ours:.3f} s, {peer / ours:.0f} times as fast; "
-                f"optima differ by {error:.0e}"
-            )
+        model = pf.LPClassifier(C=1.0, gamma=1 / X.shape[1])
+        model.path(X[:200], y[:200], lam=(0.01, 100))  # loads the compiled code
+        ours, path = clocked(model.path, X, y, lam=(0.01, 100))
+        error = max(abs(path.objective(lam) / optimum - 1) for lam, optimum in zip(LAMS, optima, strict=True))
+        print(
+            f"{name}, {n:,} × {X.shape[1]}: {len(path.pieces):,} pieces in {ours:.3f} s, against {peer:.1f} s; "
+            f"{peer / ours:.0f} times as fast; optima differ by {error:.0e}"
+        )
 
 
 if __name__ == "__main__":

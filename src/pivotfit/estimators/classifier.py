@@ -121,7 +121,7 @@ class LPClassifier(RoutesGroups, KernelClassifier):
         validation: tuple[Any, Any] | None = None,
     ) -> Path[Self]:
         """Every optimal model between the bounds of `lam` or of `C`, with its errors on `validation=(X, y)`."""
-        return path_along(self._family(X, y, sample_weight, validation), lam, C, self._prices(), self.n_jobs)
+        return path_along(self._family(X, y, sample_weight, validation), lam, C, self._prices())
 
     def map(
         self,

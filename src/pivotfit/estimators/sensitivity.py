@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
-from joblib import cpu_count
 
 from pivotfit import checks
 from pivotfit.arrays import Floats, Ints
-from pivotfit.errors import InputError, Option
+from pivotfit.errors import InputError
 from pivotfit.estimators.programs.formulation import CertifiedModel, Formulation, Models
 from pivotfit.lp.pieces import Pieces
 from pivotfit.lp.polygons import Polygons
@@ -21,6 +19,7 @@ Estimator = TypeVar("Estimator")
 Bounds = tuple[float, float]
 
 MAX_REGIONS = 500_000
+_TIED = 1e-7  # of the objective: the perturbation can decide which of two planes this close is the lower
 
 
 @dataclass(frozen=True)
@@ -99,18 +98,11 @@ class PathArrays(NamedTuple):
 class Path(Generic[Estimator]):
     """Every optimal model as `parameter`, "lam" or "C", runs through `bounds`. The model is constant on a piece."""
 
-    def __init__(
-        self,
-        family: Family[Estimator],
-        parameter: Literal["lam", "C"],
-        bounds: Bounds,
-        held: float,
-        n_jobs: int | None = None,
-    ) -> None:
+    def __init__(self, family: Family[Estimator], parameter: Literal["lam", "C"], bounds: Bounds, held: float) -> None:
         self.parameter: str = parameter
         self.bounds = checks.bounds(parameter, bounds)
         line = simplex.Line(parameter, held)
-        found = simplex.path(family.formulation.program, line, *self.bounds, family.measure(), _threads(n_jobs))
+        found = simplex.path(family.formulation.program, line, *self.bounds, family.measure())
         self._arrays = PathArrays(found.pieces, family.table(found.summaries, found.measures))
         self._family, self._line, self._basis = family, line, found.basis
 
@@ -174,10 +166,6 @@ class Planes:
                 )
         return np.asarray(self.coefficients @ [1.0, lam, C])
 
-    def index(self, lam: float, C: float) -> int:
-        """The region that holds this point. Every model is feasible everywhere, so the lowest is the optimum."""
-        return int(self.heights(lam, C).argmin())
-
 
 class MapArrays(NamedTuple):
     """A map's regions, without an object for each."""
@@ -185,6 +173,12 @@ class MapArrays(NamedTuple):
     polygons: Polygons
     planes: Planes
     table: ModelTable
+
+    def index(self, lam: float, C: float) -> int:
+        """The region that holds this point: the one whose plane is lowest, and among ties the one that it lies in."""
+        heights = self.planes.heights(lam, C)
+        tied = np.flatnonzero(heights <= heights.min() + _TIED * abs(heights.min()))
+        return int(tied[self.polygons.take(tied).depths(np.array([lam, C])).argmax()])
 
 
 class Map(Generic[Estimator]):
@@ -204,14 +198,14 @@ class Map(Generic[Estimator]):
 
     def region(self, lam: float, C: float) -> Region:
         """The region that holds this point."""
-        return self._region(self._arrays.planes.index(lam, C))
+        return self._region(self._arrays.index(lam, C))
 
     def objective(self, lam: float, C: float) -> float:
         return float(self._arrays.planes.heights(lam, C).min())
 
     def at(self, lam: float, C: float) -> Estimator:
         """A fitted estimator, certified optimal at (lam, C)."""
-        return self._family.at(lam, C, self._basis(self._arrays.planes.index(lam, C)))
+        return self._family.at(lam, C, self._basis(self._arrays.index(lam, C)))
 
     def __repr__(self) -> str:
         return f"<Map of {len(self.regions):,} regions for lam in {self.lam_bounds} and C in {self.C_bounds}>"
@@ -231,19 +225,8 @@ def map_arrays(plane: Map[Estimator]) -> MapArrays:
     return plane._arrays
 
 
-def path_along(
-    family: Family[Estimator], lam: Any, C: Any, held: tuple[float, float], n_jobs: int | None = None
-) -> Path[Estimator]:
+def path_along(family: Family[Estimator], lam: Any, C: Any, held: tuple[float, float]) -> Path[Estimator]:
     """The path in whichever of `lam` and `C` has bounds; the other keeps its value in `held`."""
     if (lam is None) == (C is None):
         raise InputError("A path needs bounds for one of lam and C, such as lam=(0.01, 100). For both, use a map.")
-    return Path(family, "lam", lam, held[1], n_jobs) if C is None else Path(family, "C", C, held[0], n_jobs)
-
-
-def _threads(n_jobs: int | None) -> int:
-    """As joblib counts: -1 is every core. A path stays in this process, whatever joblib's backend."""
-    if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(Option("n_jobs"), f" must be a number of threads, or -1 for every core, not {n_jobs!r}.")
-    return int(n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1))
+    return Path(family, "lam", lam, held[1]) if C is None else Path(family, "C", C, held[0])

@@ -9,8 +9,7 @@ from pivotfit.lp.kinked import KinkedProgram
 
 # The largest relative defect of a certified optimum: a fifth of the accuracy that the manual promises.
 CERTIFIED = 2e-7
-# Shares of the loss at x = 0: at a price of at most 1, and at any price, where CERTIFIED of it is the last few digits.
-_NEGLIGIBLE, _NEGLIGIBLE_LOSS = 1e-3, 1e-8
+_NEGLIGIBLE = 1e-3  # of the loss at x = 0, at a price of at most 1
 # A reduced cost is a sum over the duals. Its rounding is under the first of these shares of their sizes, and the
 # duals' own errors may reach the second.
 _ROUNDING, _NOISE = 2e-15, 1e-11
@@ -32,14 +31,26 @@ def objective(program: KinkedProgram, lam: float, C: float, claim: Claim) -> flo
     """The cost of the claim's x, with m as low as the rows allow."""
     size = np.abs(claim.x)
     size[-1] = max(claim.values.max(), 0.0) if program.capped else 0.0
-    loss = 0.0 if C == np.inf else C * program.weight @ program.loss.of(claim.values - program.target)
+    loss = 0.0 if C == np.inf else C * row_loss(program, claim.x, claim.values)
     return float((program.fixed + lam * program.penalty) @ size + loss)
+
+
+def row_loss(program: KinkedProgram, x: Floats, values: Floats) -> float:
+    """Σ weight·loss, less what rounding leaves to rows that sit at their kink: a large C would make that a cost."""
+    losses = program.loss.of(values - program.target)
+    is_rounding = losses <= _ROUNDING * (np.abs(x).sum() + np.abs(program.target))
+    if program.weight @ (losses * is_rounding) <= _ROUNDING * _loss_at_zero(program):
+        losses[is_rounding] = 0.0
+    return float(program.weight @ losses)
+
+
+def _loss_at_zero(program: KinkedProgram) -> float:
+    return float(program.weight @ program.loss.of(-program.target))
 
 
 def negligible(program: KinkedProgram, C: float) -> float:
     """An optimum under this is compared with it instead. The loss at x = 0 sets the size of rounding."""
-    share = _NEGLIGIBLE * min(C, 1.0) if C == np.inf else max(_NEGLIGIBLE * min(C, 1.0), _NEGLIGIBLE_LOSS * C)
-    return max(float(share * program.weight @ program.loss.of(-program.target)), float(np.finfo(float).tiny))
+    return max(_NEGLIGIBLE * min(C, 1.0) * _loss_at_zero(program), float(np.finfo(float).tiny))
 
 
 def defect(program: KinkedProgram, lam: float, C: float, claim: Claim) -> float:

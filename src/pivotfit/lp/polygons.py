@@ -40,6 +40,19 @@ class Polygons:
         x, y = (self.corners - np.repeat(self.corners[self.starts[:-1]], np.diff(self.starts), axis=0)).T
         return np.add.reduceat(x * np.roll(y, -1) - y * np.roll(x, -1), self.starts[:-1]) / 2
 
+    def centres(self) -> Floats:
+        """The mean of each polygon's corners."""
+        return np.asarray(np.add.reduceat(self.corners, self.starts[:-1]) / np.diff(self.starts)[:, None])
+
+    def depths(self, point: Floats) -> Floats:
+        """How far the point lies from each polygon's nearest edge; negative outside it."""
+        following = np.arange(1, len(self.corners) + 1)
+        following[self.starts[1:] - 1] = self.starts[:-1]
+        (x, y), (u, v) = (self.corners[following] - self.corners).T, (point - self.corners).T
+        lengths = np.hypot(x, y)
+        depths = np.divide(x * v - y * u, lengths, out=np.full(len(x), np.inf), where=lengths > 0)
+        return np.minimum.reduceat(depths, self.starts[:-1])
+
 
 def hull(points: Floats) -> tuple[Floats, float]:
     """The corners of the points' convex hull, anticlockwise, and its area."""

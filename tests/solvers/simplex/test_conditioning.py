@@ -111,3 +111,15 @@ def test_a_model_has_its_objective_in_exact_arithmetic_or_says_how_far_rounding_
         assert model.objective_ == pytest.approx(cost, abs=len(X) * (float(stated[1]) if stated else 1e-6))
         outcomes.add(bool(stated))
     assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_huge_C_does_not_turn_rounding_into_a_cost(seed):
+    """The kernel separates these rows, so the optimum is λ times that of a hard margin at λ = 1."""
+    X, y = rings(20, seed)
+    per_lam = two_class_optimum(rbf(X, 2.0), y, 1.0, np.inf, capped=False)
+    model, best = pf.LPClassifier(lam=1e-6, C=1e8, gamma=2.0, cap_margin=False), pytest.approx(1e-6 * per_lam, rel=1e-6)
+    assert model.fit(X, y).objective_ == best
+    assert model.path(X, y, lam=(1e-7, 1e-5)).objective(1e-6) == best
+    assert model.path(X, y, C=(1e-6, 1e9)).objective(1e8) == best
+    assert model.map(X, y, lam=(1e-7, 1e-5), C=(1e7, 1e9)).objective(1e-6, 1e8) == best

@@ -7,6 +7,7 @@ from sklearn.preprocessing import scale
 
 import pivotfit as pf
 from pivotfit.progress import listening
+from pivotfit.solvers.simplex import last_resort, maps
 
 BOX = {"lam": (0.02, 5), "C": (0.1, 10)}
 
@@ -110,10 +111,52 @@ def test_the_nearly_empty_regions_describe_their_models(seed):
         assert (region.centres, region.training_errors) == (len(model.support_), (model.predict(X) != y).sum())
 
 
+@pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
+@pytest.mark.parametrize(("seed", "options"), [(0, {"cap_margin": False}), (1, {}), (2, {})])
+def test_thin_regions_among_tied_optima_describe_their_models(seed, options):
+    """On wide rows a narrow kernel's tails give many models whose objectives agree to eight digits."""
+    X, y = rings(50, seed, features=8)
+    plane = pf.LPClassifier(gamma=0.8, **options).map(X, y, lam=(0.5, 10), C=(0.1, 3))
+    for region in sorted(plane.regions, key=lambda region: region.centres)[:30]:
+        assert region.centres == len(plane.at(*region.corners.mean(axis=0)).support_)
+
+
+def test_a_hole_among_the_bases_of_one_model_is_filled(monkeypatch):
+    whole, merge = pf.LPClassifier().map(*rings(60), **BOX), maps._merge
+
+    def with_a_hole(polygons, planes, box):
+        empty = np.flatnonzero(planes[:, 1] < 1e-9)
+        lost = empty[np.argsort(polygons.centres()[empty, 1] / polygons.centres()[empty, 0])[len(empty) // 2]]
+        assert polygons.areas()[lost] > 1e-6 * box.area
+        kept = np.delete(np.arange(len(polygons)), lost)
+        regions, parts = merge(polygons.take(kept), planes[kept], box)
+        return regions, kept[parts]
+
+    monkeypatch.setattr(maps, "_merge", with_a_hole)
+    monkeypatch.setattr(last_resort, "MOST_ENTRIES", 0)
+    assert len(pf.LPClassifier().map(*rings(60), **BOX).regions) == len(whole.regions)
+
+
+def test_a_large_map_that_stays_incomplete_is_not_solved_point_by_point(monkeypatch):
+    monkeypatch.setattr(maps, "_UNCOVERED", -1.0)
+    monkeypatch.setattr(maps.envelope, "over", None)
+    with pytest.raises(pf.SolverError, match="miss the box"):
+        pf.LPClassifier().map(*rings(80), **BOX)
+
+
+def test_a_long_search_is_refused_at_once_just_past_the_limit(monkeypatch):
+    X, y, tasks = *rings(120), set()
+    count = len(pf.LPClassifier().map(X, y, **BOX).regions)
+    monkeypatch.setattr(maps, "_LONG_SEARCH", 0)
+    with listening(lambda task, _: tasks.add(task)), pytest.raises(pf.InputError, match="as many regions"):
+        pf.LPClassifier().map(X, y, **BOX, max_regions=count - 1)
+    assert tasks == {"Estimating the number of regions"}
+
+
 def test_a_map_a_little_past_the_limit_is_refused_before_the_search():
     X, y, tasks = *rings(120), set()
     count = len(pf.LPClassifier().map(X, y, **BOX).regions)
     assert len(pf.LPClassifier().map(X, y, **BOX, max_regions=count).regions) == count
-    with listening(lambda task, _: tasks.add(task)), pytest.raises(pf.InputError, match="more regions"):
+    with listening(lambda task, _: tasks.add(task)), pytest.raises(pf.InputError, match="as many regions"):
         pf.LPClassifier().map(X, y, **BOX, max_regions=int(0.7 * count))
     assert tasks == {"Estimating the number of regions"}

@@ -46,7 +46,7 @@ class MapView(View):
             validation_rows=validation_rows,
             columns=columns,
             example=plane.at(*at or (plane.lam_bounds[1], plane.C_bounds[0])),
-            chosen_index=None if at is None else arrays.planes.index(*at),
+            chosen_index=None if at is None else arrays.index(*at),
         )
 
     def corners(self) -> list[list[list[float]]]:
@@ -62,7 +62,7 @@ class MapView(View):
     def best_of_each_size(self) -> dict[str, Any]:
         """The models with fewer errors than every sparser one, each with a place where it is optimal."""
         places = _best_places(self.arrays, self.columns)
-        rows, (lam, C) = [self.arrays.planes.index(*place) for place in places], zip(*places, strict=True)
+        rows, (lam, C) = [self.arrays.index(*place) for place in places], zip(*places, strict=True)
         described = {name: self.columns[name][rows] for name in self.headings}
         return {"lam": lam, "C": C} | described | {"command": [self.command(*place) for place in places]}
 

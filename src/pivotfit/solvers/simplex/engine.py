@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from itertools import product
 from typing import cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from pivotfit.lp.kinked import STORED, KinkedProgram
 from pivotfit.solvers.simplex.core.primal import descend
 from pivotfit.solvers.simplex.core.refactorise import refresh
 from pivotfit.solvers.simplex.core.state import CAP, FINISHED, FULL, PAUSED, allocate, resized
-from pivotfit.solvers.simplex.core.tolerances import MAGNIFIED, PERTURBATION, ZERO
+from pivotfit.solvers.simplex.core.tolerances import DOUBTFUL, MAGNIFIED, PERTURBATION, ZERO
 from pivotfit.solvers.simplex.products import Products, RowSum
 
 # Compiled code returns after reading about this many numbers, a fraction of a second, so that Ctrl-C is heard.
@@ -80,7 +81,9 @@ class Simplex:
     def solution_of(self, members: Ints) -> Floats:
         """The x of a basis, as a path or a map records it. This skips the prices, so `load` must follow."""
         self._factorise(members)
-        return self._solution(self.state.basis.exact, self._zero())
+        basis, k, zero = self.state.basis, self.scalars.k, self._zero()
+        is_feasible = (basis.side[:k] * basis.exact[:k] >= -zero).all()
+        return self._solution(basis.exact if is_feasible else basis.x, zero)
 
     def _factorise(self, members: Ints) -> None:
         (n, p), k = self.program.shape, len(members) // 2
@@ -174,7 +177,7 @@ class Simplex:
         gradient[-1] = -caps.sum()
 
         self._place_columns()
-        for coefficients, zero in (basis.exact, self._zero()), (basis.exact, 0.0), (basis.x, 0.0):
+        for coefficients, zero in product((basis.exact, basis.x), (self._zero(), 0.0)):
             x = self._solution(coefficients, zero)
             yield Claim(x, self.values(x), slopes, caps, gradient)
 
@@ -183,11 +186,12 @@ class Simplex:
         columns = np.flatnonzero(x)
         return self.products.of_columns(columns, x[columns], self.pull.rows)
 
-    def _zero(self) -> float:
-        basis, k = self.state.basis, self.scalars.k
-        return max(ZERO, MAGNIFIED * float(np.abs(basis.x[:k] - basis.exact[:k]).max(initial=0.0)))
+    def _zero(self) -> Floats:
+        """Up to what size each basic coefficient is rounding, as `core/summary.py` has it."""
+        k = self.scalars.k
+        return np.clip(MAGNIFIED * np.abs(self.state.basis.inverse[:k, :k]).sum(axis=1), ZERO, DOUBTFUL)
 
-    def _solution(self, coefficients: Floats, zero: float) -> Floats:
+    def _solution(self, coefficients: Floats, zero: Floats | float) -> Floats:
         basis, k, x = self.state.basis, self.scalars.k, np.zeros(self.program.shape[1])
         x[basis.columns[:k]] = np.where(basis.side[:k] * coefficients[:k] > zero, coefficients[:k], 0.0)
         return x
@@ -214,4 +218,5 @@ class Simplex:
         self.pull = self.pull.updated(self.products, slopes)
         self.state.prices.pull[:] = self.pull.total
         self.scalars.loss_at_zero = rows.weight @ rows.offsets[rows.segment] - slopes @ rows.target
+        self.scalars.sloped = np.count_nonzero(slopes)
         self.scalars.mass = 1.01 * np.abs(slopes).sum()  # 1% more, for the rounding of the running sums

@@ -11,7 +11,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import SolverError
-from pivotfit.lp.certificate import negligible
+from pivotfit.lp.certificate import negligible, row_loss
 from pivotfit.lp.kinked import KinkedProgram
 from pivotfit.lp.polygons import clip
 from pivotfit.solvers.simplex.engine import EMPTY, Simplex
@@ -19,7 +19,7 @@ from pivotfit.solvers.simplex.optimum import optimise
 from pivotfit.solvers.simplex.pivot_log import PivotLog
 
 _GAIN = 2e-8  # of the optimum: a model that gains less at a corner is not added
-_MOST_SOLVES = 50_000
+_MOST_SOLVES = 20_000
 
 
 class _Solver:
@@ -38,7 +38,7 @@ class _Solver:
         values, sizes = simplex.products.of_columns(columns, vertex.x, simplex.pull.rows), np.abs(vertex.x)
         margin, is_m = max(values.max(), 0.0) * program.capped, columns == program.shape[1] - 1
         fixed = program.fixed[columns] @ (sizes * ~is_m) + program.fixed[-1] * margin
-        loss = 0.0 if np.inf == C else program.weight @ program.loss.of(values - program.target)
+        loss = 0.0 if np.inf == C else row_loss(program, vertex.x, values)
         errors = program.copies @ (values < program.threshold)
         summary = np.array([[fixed, program.penalty[columns] @ sizes, loss, margin, own.sum(), errors]])
         return PivotLog(

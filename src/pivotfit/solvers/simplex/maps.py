@@ -18,17 +18,22 @@ from pivotfit.solvers.simplex.core.enumeration import MOST_CORNERS, UNKNOWN, Sea
 from pivotfit.solvers.simplex.core.state import FINISHED, FULL
 from pivotfit.solvers.simplex.core.summary import FIXED, LOSS, PENALTY
 from pivotfit.solvers.simplex.core.tolerances import MAP_PIVOT
-from pivotfit.solvers.simplex.engine import EMPTY, Simplex
+from pivotfit.solvers.simplex.engine import Simplex
 from pivotfit.solvers.simplex.last_resort import is_small
 from pivotfit.solvers.simplex.optimum import optimise
-from pivotfit.solvers.simplex.pivot_log import BasisHistory, PivotLog, Summaries, empty_buffers
-from pivotfit.solvers.simplex.threads import Measure
+from pivotfit.solvers.simplex.pivot_log import BasisHistory, Measure, PivotLog, Summaries, empty_buffers
 
 _IDLE_PIVOTS = 100_000  # a search that finds nothing for this long, beyond its way back, is lost among ties
 _LONGEST = 4096
 _FEW_SAMPLES, _MANY_SAMPLES, _SAMPLE_PIVOTS = 24, 192, 128
-_LOW = 0.9  # a short search meets large regions first, so that many samples give 0.7 to 0.9 of the true number
+# A short search meets large regions first, so a few samples give at least the first of these shares of the true
+# number of regions, and many give from the second to the third.
+_ROUGH, _LEAST, _MOST = 0.25, 0.6, 0.9
+_LONG_SEARCH = 50_000_000  # regions × rows; a search of that size takes over ten seconds
+_PERTURBATIONS = 3  # that are tried in turn
+_FEW_REGIONS = 2_000  # a map of more is too slow to find from solves alone
 _SAME_PLANE = 1e-8  # of the objective: polygons whose planes are this close hold one model
+_EQUAL_PLANE = 1e-10  # and these differ only by rounding
 _UNCOVERED = 5e-7  # of the box: the most that the regions' areas may miss it by
 _BASES_A_REGION = 4  # degenerate data has several bases to a region; the search stops at this many
 _TASK = "Mapping lam and C"
@@ -71,7 +76,7 @@ def _optimal_bases(
         simplex.load(working_sets.approach(simplex, *point, simplex.members()))
     optimise(simplex, *point)
     if not simplex.at_optimum:
-        raise _incomplete(1.0)
+        raise _Incomplete(1.0)
     simplex.set_costs(np.eye(4, 3))
     ties = np.random.default_rng(0).uniform(1, 2, program.shape[1])
     simplex.state.prices.cost[3, : len(ties)] = ties * (program.fixed + program.penalty)
@@ -89,7 +94,7 @@ def _optimal_bases(
         status, count = enumerate_regions(program.matrix, simplex.state, search, log, sizes, corners)
         idle = 0 if sizes[:count].any() else idle + count
         if idle > _IDLE_PIVOTS + 2 * (simplex.scalars.pivots - idle):
-            raise _incomplete(1.0)
+            raise _Incomplete(1.0)
         if len(lines := np.flatnonzero(sizes[:count])):
             yield PivotLog.of(first, log, lines), Polygons.of_sizes(corners[: sizes[lines].sum()].copy(), sizes[lines])
 
@@ -97,12 +102,14 @@ def _optimal_bases(
 def _has_more_regions(simplex: Simplex, box: Box, count: int) -> bool:
     """Whether samples show that the box has over `count` regions, without searching all of it.
 
-    A few samples settle most boxes. One that may be near the limit gets many more.
+    A few samples settle most boxes. One that may be near the limit gets many more. Where doubt remains, a short search
+    may go on and count, but a long one is refused now rather than at its end.
     """
     rough = _estimate_regions(simplex, box, _FEW_SAMPLES, count)
-    if not count / 2 < rough <= count:
+    if not _ROUGH * count < rough <= count:
         return rough > count
-    return _estimate_regions(simplex, box, _MANY_SAMPLES, _LOW * count) > _LOW * count
+    enough = count * (_LEAST if count * simplex.program.shape[0] >= _LONG_SEARCH else _MOST)
+    return _estimate_regions(simplex, box, _MANY_SAMPLES, enough) > enough
 
 
 def _estimate_regions(simplex: Simplex, box: Box, samples: int, enough: float) -> float:
@@ -164,14 +171,17 @@ def map(program: KinkedProgram, box: Box, max_regions: int, measure: Measure | N
     """Find every region of the box, and check that their areas sum to its own."""
     simplex = Simplex(program)
     simplex.store_kernel()
-    simplex.load(EMPTY)
-    try:
-        if 4 * program.shape[0] ** 2 > max_regions and _has_more_regions(simplex, box, max_regions):
-            raise _too_many(max_regions)
-        return _joined(_optimal_bases(simplex, box, solutions=measure is not None), box, max_regions, measure)
-    except SolverError:
-        if not is_small(program):
-            raise
+    failures: list[SolverError] = []
+    for seed in range(_PERTURBATIONS):  # where rounding rivals the perturbation, the search can lose its way
+        simplex.restart(seed)
+        try:
+            if 4 * program.shape[0] ** 2 > max_regions and _has_more_regions(simplex, box, max_regions):
+                raise _too_many(max_regions)
+            return _joined(_optimal_bases(simplex, box, solutions=measure is not None), box, max_regions, measure)
+        except SolverError as error:
+            failures.append(error)
+    if not is_small(program) or any(isinstance(error, _Incomplete) and error.is_large for error in failures):
+        raise failures[-1]
     announce(_TASK)
     found = envelope.over(program, box.corners, max_regions)
     parts = ((logged, Polygons(corners, np.array([0, len(corners)]))) for logged, corners in found)
@@ -181,12 +191,10 @@ def map(program: KinkedProgram, box: Box, max_regions: int, measure: Measure | N
 def _joined(
     found: Iterable[tuple[PivotLog, Polygons]], box: Box, max_regions: int, measure: Measure | None
 ) -> KinkedMap:
-    bases, parts, measures, covered, models = BasisHistory(), [], [], 0.0, 0
+    bases, parts, covered, models = BasisHistory(measure), [], 0.0, 0
     for logged, polygons in found:
         bases.add(logged)
         parts.append(polygons)
-        if measure:
-            measures.append(measure(logged.columns, logged.x))
         models += _count_models(logged)
         if models > 1.1 * max_regions + 1000 or len(bases) > _BASES_A_REGION * max_regions + 100_000:
             raise _too_many(max_regions)
@@ -194,54 +202,63 @@ def _joined(
         announce(_TASK, min(covered, 0.99))
 
     if not parts:
-        raise _incomplete(1.0)
+        raise _Incomplete(1.0)
     summaries = bases.summaries()
     planes = summaries[:, [FIXED, PENALTY, LOSS]]
     polygons, basis_of = _merge(Polygons.joined(parts), planes, box)
     if len(polygons) > max_regions:
         raise _too_many(max_regions)
     if (missed := abs(polygons.areas().sum() / box.area - 1)) > _UNCOVERED:
-        raise _incomplete(missed)
+        raise _Incomplete(missed, len(polygons))
     announce(_TASK, 1.0)
-    measured = np.concatenate(measures)[basis_of] if measure else None
     described = Summaries(*summaries[basis_of].T)
-    return KinkedMap(polygons, planes[basis_of], described, measured, partial(bases.members, basis_of))
+    return KinkedMap(polygons, planes[basis_of], described, bases.measures(basis_of), partial(bases.members, basis_of))
 
 
-def _incomplete(missed: float) -> SolverError:
-    return SolverError(
-        f"The regions miss the box by {missed:.1e} of its area: the kernel is too close to singular for an exact map. "
-        "Round rows that nearly repeat, raise the lower bound of lam, or trace a few paths instead."
-    )
+class _Incomplete(SolverError):
+    def __init__(self, missed: float, regions: int = 0) -> None:
+        super().__init__(
+            f"The regions miss the box by {missed:.1e} of its area: the kernel is too close to singular for an exact "
+            "map. Round rows that nearly repeat, raise the lower bound of lam, or trace a few paths instead."
+        )
+        self.is_large = regions > _FEW_REGIONS
 
 
 def _too_many(max_regions: int) -> InputError:
     return InputError(
-        "The map has more regions than ",
+        "The map has about as many regions as ",
         Option("max_regions", max_regions),
-        "; their number grows as the square of the rows. Choose a smaller box, or trace a few paths instead.",
+        " allows, or more; their number grows as the square of the rows. Choose a smaller box, or trace a few paths.",
     )
 
 
-def _same_planes(planes: Floats, polygons: Polygons) -> Iterator[Ints]:
-    """The groups of two or more polygons that have one plane."""
-    order = np.argsort(planes @ np.array([1.0, math.pi / 4, math.e / 2]))
-    at = np.c_[np.ones(len(planes)), polygons.corners[polygons.starts[order]]][1:]
+def _same_planes(planes: Floats, polygons: Polygons, among: Ints, within: float) -> Iterator[Ints]:
+    """The groups of two or more of these polygons that have one plane."""
+    order = among[np.argsort(planes[among] @ np.array([1.0, math.pi / 4, math.e / 2]))]
+    at = np.c_[np.ones(len(order)), polygons.corners[polygons.starts[order]]][1:]
     apart = (np.abs(np.diff(planes[order], axis=0)) * at).sum(axis=1)
-    starts = np.flatnonzero(np.r_[True, apart > _SAME_PLANE * (np.abs(planes[order[1:]]) * at).sum(axis=1), True])
+    starts = np.flatnonzero(np.r_[True, apart > within * (np.abs(planes[order[1:]]) * at).sum(axis=1), True])
     for group in np.flatnonzero(np.diff(starts) > 1):
         yield order[starts[group] : starts[group + 1]]
 
 
 def _merge(polygons: Polygons, planes: Floats, box: Box) -> tuple[Polygons, Ints]:
-    """The regions, and for each its largest part. Those of tied optima may overlap; their hull counts them once."""
+    """The regions, and for each its largest part.
+
+    The optimum is concave, so a model that is optimal on some polygons is so on their hull. That counts once the parts
+    that overlap, and fills the holes that rounding leaves among the thousands of bases of a degenerate model. But where
+    planes are only nearly the same, a gap between their polygons belongs to other models.
+    """
     areas, alone = polygons.areas(), np.ones(len(polygons), bool)
-    hulls, largest = [], []
-    for group in _same_planes(planes, polygons):
-        corners, area = hull(polygons.take(group).corners)
-        if area - areas[group].sum() < 1e-3 * _UNCOVERED * box.area:  # else the planes are only nearly the same
-            alone[group] = False
-            hulls.append(Polygons(corners, np.array([0, len(corners)])))
-            largest.append(group[areas[group].argmax()])
+    hulls, largest, nothing = [], [], 1e-3 * _UNCOVERED * box.area
+    uncovered = box.area - areas.sum()
+    for within in _SAME_PLANE, _EQUAL_PLANE:
+        for group in _same_planes(planes, polygons, np.flatnonzero(alone), within):
+            corners, area = hull(polygons.take(group).corners)
+            gap, holes = area - areas[group].sum(), max(uncovered, 0.0) * (within == _EQUAL_PLANE)
+            if gap < nothing + 1.01 * holes:
+                alone[group], uncovered = False, uncovered - gap
+                hulls.append(Polygons(corners, np.array([0, len(corners)])))
+                largest.append(group[areas[group].argmax()])
     singles = np.flatnonzero(alone)
     return Polygons.joined([polygons.take(singles), *hulls]), np.append(singles, largest).astype(np.int64)

@@ -1,6 +1,6 @@
 """The exact path of a kinked program: the bases of the parametric simplex, merged into pieces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,12 +11,12 @@ from pivotfit.errors import SolverError
 from pivotfit.lp.certificate import CERTIFIED, negligible
 from pivotfit.lp.kinked import KinkedProgram
 from pivotfit.lp.pieces import Pieces
+from pivotfit.progress import announce
 from pivotfit.solvers.simplex.last_resort import is_small
-from pivotfit.solvers.simplex.parametric import Line, alike, solve_along
-from pivotfit.solvers.simplex.pivot_log import BasisHistory, Summaries
-from pivotfit.solvers.simplex.threads import Leg, Legs, Measure, Part
+from pivotfit.solvers.simplex.optimum import optimise, solve
+from pivotfit.solvers.simplex.parametric import Line, alike, pivot_along, solve_along
+from pivotfit.solvers.simplex.pivot_log import BasisHistory, Measure, PivotLog, Summaries
 
-THREADS_FROM = 200  # rows; a smaller path ends before a second thread could help
 # A basis that is optimal over less than this share of the parameter's value only passes through a breakpoint.
 _NO_LENGTH = 1e-12
 # The slopes of a concave function fall. The perturbation can make one rise by up to this share: that is no new piece.
@@ -33,52 +33,54 @@ class KinkedPath:
     basis: Callable[[int], Ints]  # a piece's, for `solve`
 
 
-def path(
-    program: KinkedProgram, line: Line, low: float, high: float, measure: Measure | None = None, threads: int = 1
-) -> KinkedPath:
+def path(program: KinkedProgram, line: Line, low: float, high: float, measure: Measure | None = None) -> KinkedPath:
     """Every piece from `low` to `high`, certified at both ends."""
-    for count in (threads, 1) if threads > 1 and program.shape[0] >= THREADS_FROM else (1,):
-        try:
-            shared = Legs(program, line, low, high, measure)
-            shared.follow(count)
-            return _joined(program, line, [leg for gap in shared.gaps for leg in gap])
-        except SolverError:  # one thread may pass a place where another cannot start
-            if count == 1 and not is_small(program):
-                raise
-    found = solve_along(program, line, low, high)
-    parts = [Part(logged, ends, measure(logged.columns, logged.x) if measure else None) for logged, ends in found]
-    return _joined(program, line, [Leg(low, high, parts=parts)])
+    start, stop = (high, low) if line.parameter == "lam" else (low, high)  # an optimum is cheap at the sparse end
+    try:
+        first = solve(program, *line.point(start))
+        simplex = first._simplex
+        batches = pivot_along(simplex, line, start, stop, solutions=measure is not None)
+        found = _joined(program, line, start, _announced(batches, line, start, stop), measure)
+        simplex.load(simplex.members())
+        for t, optimum in (start, first.vertex.objective), (stop, optimise(simplex, *line.point(stop)).objective):
+            if abs(found.pieces.value(t) - optimum) > CERTIFIED * max(optimum, negligible(program, line.point(t)[1])):
+                raise line.lost_at(t)
+    except SolverError:
+        if not is_small(program):
+            raise
+        return _joined(program, line, low, solve_along(program, line, low, high), measure)
+    return found
 
 
-def _joined(program: KinkedProgram, line: Line, legs: list[Leg]) -> KinkedPath:
-    bases, low = BasisHistory(), legs[0].start
-    order, knots = [], [np.array([low])]
-    for leg in (leg for leg in legs if leg.parts):
-        first, ends = len(bases), np.concatenate([[leg.start], *(part.ends for part in leg.parts)])
-        for part in leg.parts:
-            bases.add(part.logged)
-        way = 1 if leg.stop > leg.start else -1
-        order.append(np.arange(first, len(bases))[::way])
-        knots.append(ends[::way][1:])
-    ascending, summaries = np.concatenate(order), bases.summaries()
-    pieces, chosen = _merge(line, np.concatenate(knots), summaries[ascending], line.usual_loss(program))
-    _confirm(program, line, pieces, legs)
-
-    basis_of, measures = ascending[chosen], [p.measures for leg in legs for p in leg.parts if p.measures is not None]
-    measured = np.concatenate(measures)[basis_of] if measures else None
-    return KinkedPath(pieces, Summaries(*summaries[basis_of].T), measured, partial(bases.members, basis_of))
+def _announced(
+    batches: Iterable[tuple[PivotLog, Floats]], line: Line, start: float, stop: float
+) -> Iterator[tuple[PivotLog, Floats]]:
+    """Progress is measured on a log axis."""
+    task, floor = f"Tracing the path in {line.parameter}", 1e-6 * max(start, stop) * (min(start, stop) == 0)
+    for logged, ends in batches:
+        covered, whole = np.log((np.array([ends[-1], stop]) + floor) / (start + floor))
+        announce(task, min(float(covered / whole), 0.99))
+        yield logged, ends
+    announce(task, 1.0)
 
 
-def _confirm(program: KinkedProgram, line: Line, pieces: Pieces, legs: list[Leg]) -> None:
-    """The pieces must pass through every certified optimum, and legs must agree where they meet."""
-    known = [(leg.start, leg.optimum) for leg in legs if leg.optimum is not None]
-    for leg in legs:
-        if last := next((part for part in leg.parts if part.ends[-1] == leg.reached), None):
-            intercept, slope = line.objectives(last.logged.summaries)[:, (last.ends == leg.reached).argmax()]
-            known.append((leg.reached, intercept + slope * leg.reached))
-    for t, optimum in known:
-        if abs(pieces.value(t) - optimum) > CERTIFIED * max(optimum, negligible(program, line.point(t)[1])):
-            raise line.lost_at(t)
+def _joined(
+    program: KinkedProgram,
+    line: Line,
+    start: float,
+    batches: Iterable[tuple[PivotLog, Floats]],
+    measure: Measure | None,
+) -> KinkedPath:
+    bases, ends = BasisHistory(measure), [np.array([start])]
+    for logged, reached in batches:
+        bases.add(logged)
+        ends.append(reached)
+    knots, summaries = np.concatenate(ends), bases.summaries()
+    way = 1 if knots[-1] > start else -1
+    pieces, chosen = _merge(line, knots[::way], summaries[::way], line.usual_loss(program))
+    basis_of = np.arange(len(bases))[::way][chosen]
+    described = Summaries(*summaries[basis_of].T)
+    return KinkedPath(pieces, described, bases.measures(basis_of), partial(bases.members, basis_of))
 
 
 def _merge(line: Line, knots: Floats, summaries: Floats, usual: float) -> tuple[Pieces, Ints]:

@@ -1,13 +1,16 @@
 """The bases that one call of compiled code visited, kept as the changes from one to the next."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.solvers.simplex.core.summary import FIELDS, Buffers
 from pivotfit.solvers.simplex.engine import WORK, Simplex
+
+Measure: TypeAlias = Callable[[Ints, Floats], Floats]  # a figure for each model, from a log's `columns` and `x`
 
 
 class Summaries(NamedTuple):
@@ -39,18 +42,17 @@ class PivotLog:
         x[base, (used.cumsum() - 1)[slots[base, slot]]] = values[base, slot]
         return cls(first, log.swaps[: lines[-1]].copy(), lines, log.summaries[lines], np.flatnonzero(used), x)
 
-    def without_solutions(self) -> "PivotLog":
-        return replace(self, columns=np.empty(0, np.int64), x=np.empty((0, 0)))
-
     def members(self, index: int) -> Ints:
         names, counts = np.unique(np.append(self.first, self.swaps[: self.lines[index]]), return_counts=True)
         return np.compress(counts % 2 == 1, names)
 
 
 class BasisHistory:
-    """The bases of many logs, numbered in order."""
+    """The bases of many logs, numbered in order. Each is measured as it comes, and its solution is dropped."""
 
-    def __init__(self) -> None:
+    def __init__(self, measure: Measure | None) -> None:
+        self._measure = measure
+        self._measures: list[Floats] = []
         self._logs: list[PivotLog] = []
         self._starts = [0]
 
@@ -58,7 +60,9 @@ class BasisHistory:
         return self._starts[-1]
 
     def add(self, logged: PivotLog) -> None:
-        self._logs.append(logged.without_solutions())
+        if self._measure:
+            self._measures.append(self._measure(logged.columns, logged.x))
+        self._logs.append(replace(logged, columns=np.empty(0, np.int64), x=np.empty((0, 0))))
         self._starts.append(len(self) + len(logged.lines))
 
     def members(self, chosen: Ints, place: int) -> Ints:
@@ -66,6 +70,9 @@ class BasisHistory:
         index = chosen[place]
         at = int(np.searchsorted(self._starts, index, side="right")) - 1
         return self._logs[at].members(index - self._starts[at])
+
+    def measures(self, chosen: Ints) -> Floats | None:
+        return np.concatenate(self._measures)[chosen] if self._measures else None
 
     def summaries(self) -> Floats:
         return np.concatenate([logged.summaries for logged in self._logs])

@@ -6,7 +6,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.lp.kinked import POLYNOMIAL, RBF, STORED, Matrix
-from pivotfit.solvers.simplex.core.jit import entry, fusing, prefer_wide_vectors, step, summing
+from pivotfit.solvers.simplex.core.jit import entry, fusing, step, summing
 from pivotfit.solvers.simplex.core.state import CAP
 from pivotfit.solvers.simplex.core.vectors import add_rows, assign, clear
 
@@ -35,7 +35,6 @@ def _exp(power: float) -> float:
 
 @step
 def _exponentiate(out: Floats, times: float, size: int) -> None:
-    prefer_wide_vectors()
     for i in range(size):
         out[i] = _exp(times * out[i])
 
@@ -112,7 +111,6 @@ def exponentiate(powers: Floats) -> None:
 @entry
 def add_exponentials(out: Floats, times: Floats, powers: Floats) -> None:
     """out += times @ exp(powers)"""
-    prefer_wide_vectors()
     for a in range(len(times)):
         amount, line = times[a], powers[a]
         for j in range(len(out)):

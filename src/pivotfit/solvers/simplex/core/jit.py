@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import intrinsic, is_jitted, overload, register_jitable
+from numba.extending import is_jitted, register_jitable
 
 from pivotfit.lp import kinked
 from pivotfit.progress import announce
@@ -47,23 +47,6 @@ def summing(function: F) -> F:
 def fusing(function: F) -> F:
     """A step for one number, inlined so that its caller's loop vectorises. Products may fuse with sums, in order."""
     return register_jitable(fastmath={"contract"}, forceinline=True, **_OPTIONS)(function)
-
-
-def prefer_wide_vectors() -> None:
-    """Let the loops of the calling function use 512 bits, which LLVM holds back from on Intel's processors."""
-
-
-@intrinsic
-def _mark_wide(_: Any) -> Any:
-    def emit(context: Any, builder: Any, *_: Any) -> Any:
-        # llvmlite's own `add` knows only the attributes without a value, but it writes out any member of the set.
-        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
-        return context.get_dummy_value()
-
-    return numba.void(), emit
-
-
-overload(prefer_wide_vectors, inline="always")(lambda: lambda: _mark_wide())  # type: ignore[call-arg]
 
 
 def is_tiny(matrix: kinked.Matrix) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from pivotfit.arrays import Floats
 from pivotfit.solvers.simplex.core.jit import step
 from pivotfit.solvers.simplex.core.state import CAP, Rows, State
-from pivotfit.solvers.simplex.core.vectors import add
+from pivotfit.solvers.simplex.core.vectors import add, clear
 
 
 @step
@@ -36,6 +36,10 @@ def move_to_segment(state: State, i: int, segment: int, entries: Floats) -> None
     add(state.prices.pull, change, entries, len(state.prices.pull))
     scalars.loss_at_zero += weight * (rows.offsets[segment] - rows.offsets[old]) - change * rows.target[i]
     scalars.mass += weight * (abs(rows.slopes[segment]) - abs(rows.slopes[old]))
+    scalars.sloped += int(rows.slopes[segment] != 0) - int(rows.slopes[old] != 0)
+    if scalars.sloped == 0:  # what is left in the sums is rounding, which a large C would turn into a cost
+        clear(state.prices.pull, len(state.prices.pull))
+        scalars.loss_at_zero, scalars.mass = 0.0, 0.0
     rows.segment[i] = segment
 
 

@@ -34,6 +34,7 @@ _SCALARS = np.dtype(
         ("capped", np.int64),
         ("free_start", np.int64),
         ("free_stop", np.int64),
+        ("sloped", np.int64),  # rows on a segment of the loss that is not flat
         ("loss_at_zero", np.float64),  # Σ weight·loss, were every row's segment extended to x = 0
         ("pivot", np.float64),  # the pivot tolerance in force
         ("price", np.float64),  # and the one for reduced costs

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.solvers.simplex.core.jit import step
-from pivotfit.solvers.simplex.core.refactorise import cap_of, solve_basis
+from pivotfit.solvers.simplex.core.refactorise import cap_of, has_kink, solve_basis
 from pivotfit.solvers.simplex.core.state import State
 from pivotfit.solvers.simplex.core.tolerances import DOUBTFUL, MAGNIFIED, ZERO
 
@@ -43,24 +43,37 @@ def _errors(state: State, log: Buffers, x: Floats, apart: float) -> int:
 
 
 @step
+def _keep(state: State, coefficients: Floats, kept: Floats) -> bool:
+    """Copy the coefficients that are more than rounding. Returns whether all of those have their sign."""
+    basis, k, feasible = state.basis, state.scalars[0].k, True
+    for b in range(k):
+        size, reach = abs(coefficients[b]), 0.0
+        for a in range(k if ZERO < size < DOUBTFUL else 0):
+            reach += abs(basis.inverse[b, a])
+        kept[b] = coefficients[b] if size > max(ZERO, MAGNIFIED * reach) else 0.0
+        if basis.side[b] * kept[b] < 0 and has_kink(state, basis.columns[b]):
+            feasible = False
+    return feasible
+
+
+@step
 def record(state: State, log: Buffers, line: int) -> None:
     basis, scalars, kept, p = state.basis, state.scalars[0], state.spare[1], len(state.prices.pull)
     costs, out, k = log.costs, log.summaries[line], scalars.k
-    moved, doubtful = 0.0, False
+    doubtful = False
     for b in range(k):
         doubtful |= ZERO < abs(basis.exact[b]) < DOUBTFUL
     if doubtful:
         solve_basis(state, basis.exact, False)
-    for b in range(k):
-        moved = max(moved, abs(basis.x[b] - basis.exact[b]))
-    fixed, penalty, loss, nonzeros, apart, zero = 0.0, 0.0, scalars.loss_at_zero, 0, 0.0, max(ZERO, MAGNIFIED * moved)
+    if not _keep(state, basis.exact, kept):  # a nearly singular basis can need the perturbation to be feasible
+        _keep(state, basis.x, kept)
+    fixed, penalty, loss, nonzeros, apart = 0.0, 0.0, scalars.loss_at_zero, 0, 0.0
     for b in range(k):
         j, x = basis.columns[b], basis.exact[b]
         fixed += costs[0, j] * basis.side[b] * x
         penalty += costs[1, j] * basis.side[b] * x
         loss += state.prices.pull[j] * x
-        kept[b] = x if abs(x) > zero else 0.0
-        nonzeros += j < p - 2 and abs(x) > zero
+        nonzeros += j < p - 2 and kept[b] != 0
         apart += abs(basis.x[b] - kept[b])
     for b in range(log.x.shape[1]):
         log.columns[line, b] = basis.columns[b] if b < k else p - 1

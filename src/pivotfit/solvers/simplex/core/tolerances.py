@@ -26,9 +26,9 @@ ROUNDING = 1e-13
 ZERO = 1e-7
 # One under this may be the rounding that earlier pivots left, so it is solved for again before it counts.
 DOUBTFUL = 1e-4
-# A nearly singular basis magnifies rounding as it does the perturbation. So a coefficient is also zero if it is under
-# this share of the most that the perturbation moves any of them.
-MAGNIFIED = 1e-3
+# A nearly singular basis magnifies rounding. So such a coefficient is also zero if errors of this size in the tight
+# rows could account for it.
+MAGNIFIED = 4e-15
 # A map would visit a slightly infeasible basis, and all its neighbours, besides the feasible ones with the same
 # regions. So its tolerances lie under the perturbation.
 MAP_PIVOT = 1e-12
