@@ -68,7 +68,7 @@ class Table:
     _: KW_ONLY
     most: int | None = None  # rows on a terminal; a page shows these or `PAGE_ROWS`, whichever is more
     total: int = 0  # rows of the whole table, if `columns` holds only the first ones
-    bars: str = ""  # this column holds shares from 0 to 1
+    bars: str | None = None  # this column holds shares from 0 to 1
     grouped: bool = False  # the first column names groups of rows; each name is shown once, and nothing scrolls
 
     @property
