@@ -20,7 +20,7 @@ _BLOCK_CELLS = 2**21  # of the encoded matrix at a time
 
 
 class Applied:
-    """`reader` reads the model's raw columns, and knows those that a table may lack. `columns` are the others."""
+    """`reader` reads the model's raw columns, and skips those that have no weight. `columns` are the others."""
 
     def __init__(self, model: Any) -> None:
         encoder, scaler, self.estimator = steps_of(model)
@@ -35,7 +35,7 @@ class Applied:
         used = np.logical_or.reduce([_features_in_use(member) for member in members])
         names = {self.reader.names_[owner] for owner in self.reader.owners_[used]}
         self.columns = [column for column in self.reader.encoding_ if column.name in names]
-        self.reader.optional_ = frozenset(self.reader.names_) - names
+        self.reader.unread_ = frozenset(self.reader.names_) - names
 
     def read(self, X: Any, options: ReadOptions = DEFAULTS) -> Rows:
         return self.reader.read(X, options)

@@ -67,7 +67,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         mean_, scale_: The features are `(unscaled(X) - mean_) / scale_`.
     """
 
-    optional_: frozenset[str] = frozenset()  # columns that a table may lack, since the model gives them no weight
+    unread_: frozenset[str] = frozenset()  # columns that are skipped, since the model gives them no weight
 
     def __init__(
         self,
@@ -123,9 +123,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             table = X if isinstance(X, Dataset) else open_table(X, "data", options, every_row=True)
         else:
             table = from_array(X, self.names_, as_text=any(each.levels or each.parts for each in self.encoding_))
-        rows = read_columns(table, self.columns_, options, lenient=True, optional=self.optional_)
+        rows = read_columns(table, self.columns_, options, lenient=True, unread=self.unread_)
         for column, values in zip(self.encoding_, rows.values.T, strict=True):
-            if not (column.takes_gaps or column.name in self.optional_) and (gaps := np.isnan(values)).any():
+            if not (column.takes_gaps or column.name in self.unread_) and (gaps := np.isnan(values)).any():
                 where = f"{rows.source}, row {rows.rows[gaps.argmax()]}, column {quoted(column.name)}"
                 raise InputError(f"{where}: the value is missing, and this model fills no gaps. Fill it in.")
         return rows
@@ -159,7 +159,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         fills = [
             f"{count:,} in {shortened(column.name, 30)} with {filling(column)}"
             for column, count in zip(self.encoding_, np.isnan(self.read(X).values).sum(axis=0), strict=True)
-            if count and not column.knows_gaps and column.name not in self.optional_
+            if count and not column.knows_gaps and column.name not in self.unread_
         ]
         return (f"Filled gaps from the training rows: {listed(fills)}.",) if fills else ()
 
@@ -206,6 +206,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             names = [column.name for column in encoding]
             state = vars(self.restored(EncoderRecord(columns=names, named=True, encoding=encoding, scaling=scaling)))
         super().__setstate__(state)
+        if "encoding_" in state:
+            self._coders = [Coder(column) for column in self.encoding_]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_coders"}
 
     def _fit(self, X: Any, y: Any) -> tuple[Rows, Floats | None]:
         checks.choice("scale", self.scale, (True, False, "robust"))
@@ -261,7 +266,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _name(self, names: Sequence[str], named: bool) -> None:
         self.names_, self.n_features_in_ = tuple(names), len(names)
-        for stale in "feature_names_in_", "optional_":
+        for stale in "feature_names_in_", "unread_":
             vars(self).pop(stale, None)
         if named:
             self.feature_names_in_ = np.array(names, dtype=object)

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from pivotfit.arrays import Floats
+from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.loading import load
 from pivotfit.objective.camps.result import Camps
@@ -31,6 +31,7 @@ class Explanation:
 
     rows: Rows
     parts: Floats  # (rows, columns)
+    used: Bools  # the columns that the model reads
     baseline_row: Floats
     baseline: Floats  # (rows,) the baseline row's value; with several classes, for the class that a row is about
     baseline_name: str  # as in "typically 40"
@@ -110,7 +111,7 @@ def explain_objective(objective: Objective | Camps, rows: Rows) -> Explanation:
         start = objective.score(with_values(rows, baseline[None]))
     against = "the best item that the experts compared" if best else "a row of this table's medians"
     meaning = f"Each part is what a column adds to the score, against {against}."
-    return Explanation(rows, parts, baseline, start.repeat(len(rows)), "best item" if best else "median", meaning)
+    return Explanation(rows, parts, used, baseline, start.repeat(len(rows)), "best item" if best else "median", meaning)
 
 
 def explain_estimator(applied: "Applied", rows: Rows, of: object = None) -> Explanation:
@@ -121,11 +122,12 @@ def explain_estimator(applied: "Applied", rows: Rows, of: object = None) -> Expl
         return np.reshape(applied(method, own), (len(own), -1))
 
     baseline, name, against = _baseline(applied)
-    parts = shapley_values(score, rows, baseline, np.isin(rows.names, [column.name for column in applied.columns]))
+    used = np.isin(rows.names, [column.name for column in applied.columns])
+    parts = shapley_values(score, rows, baseline, used)
     outputs, sign, value = _asked(applied, rows, of)
     start = sign * score(with_values(rows, baseline[None]))[0, outputs]
     meaning = f"Each part is what a column adds to {value}, against {against}."
-    return Explanation(rows, sign * parts[np.arange(len(rows)), :, outputs] + 0.0, baseline, start, name, meaning)
+    return Explanation(rows, sign * parts[np.arange(len(rows)), :, outputs] + 0.0, used, baseline, start, name, meaning)
 
 
 def _baseline(applied: "Applied") -> tuple[Floats, str, str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -88,7 +89,8 @@ def predict(
         predictions.notes = applied.reader.filled_gaps(rows)
         found = explain_estimator(applied, rows) if explain else None
     if found:
-        predictions |= {"why": found.words(), "baseline": found.baseline} | _by_name("part", rows.names, found.parts)
+        parts = _by_name("part", compress(rows.names, found.used), found.parts[:, found.used])
+        predictions |= {"why": found.words(), "baseline": found.baseline} | parts
         predictions.notes += (found.meaning,)
     return predictions
 

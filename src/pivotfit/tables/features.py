@@ -207,19 +207,23 @@ def read_columns(
     options: ReadOptions = DEFAULTS,
     *,
     lenient: bool = False,
-    optional: Collection[str] = (),
+    unread: Collection[str] = (),
 ) -> Rows:
     """The columns that a model needs, in its order; a name alone stands for numbers. The table may have others.
 
     A gap or an unknown level is refused. If `lenient`, a category gains the new words as further levels, and anything
-    else becomes NaN. An `optional` column that the table lacks is all NaN.
+    else becomes NaN. The table need not have the `unread` columns, whose values mean nothing.
     """
     wanted = tuple(Column(column) if isinstance(column, str) else column for column in columns)
     if isinstance(table, Dataset) and (rows := _selected(table, wanted, lenient)) is not None:
         return rows
     found = _as_table(table) if isinstance(table, Dataset) else open_table(table, "items", options, every_row=True)
-    absent = (RawColumn(name, pl.Series(np.zeros(len(found.rows))).clear(len(found.rows))) for name in optional)
-    found = replace(found, columns=(*found.columns, *(raw for raw in absent if not found.has(raw.name))))
+    ids = None if isinstance(table, Dataset) else id_column(found, options)
+    is_feature = ids and not options.id and folded(ids.name) in (folded(column.name) for column in wanted)
+    if unread:
+        skipped, empty = set(map(folded, unread)), pl.Series(dtype=pl.Float64).clear(len(found.rows))
+        others = (raw for raw in found.columns if folded(raw.name) not in skipped)
+        found = replace(found, columns=(*others, *(RawColumn(name, empty) for name in unread)))
     problems = Problems(found.source)
     matched = _matched(found, wanted, problems)
     for raw, column in matched.items():
@@ -228,8 +232,6 @@ def read_columns(
     wanted, values = _values(found, matched, options, problems, lenient)
     if isinstance(table, Dataset):
         return Rows(found.source, wanted, values, found.rows, table.ids)
-    ids = id_column(found, options)
-    is_feature = ids in matched and not options.id
     return Rows(found.source, wanted, values, found.rows, ids.as_written() if ids and not is_feature else None)
 
 

@@ -82,8 +82,9 @@ def test_a_model_from_python_refuses_gaps_and_words(predict, named, column):
 
 def test_only_the_columns_that_the_model_reads_are_needed(predict):
     table = orders().dropna()[["year", "weight"]]
-    rows, _ = predict(pf.SubsetRegressor(max_terms=1).fit(table, 2 * table.year), table[["year"]])
-    assert list(rows.prediction) == pytest.approx(list(2 * table.year))
+    model = pf.SubsetRegressor(max_terms=1).fit(table, 2 * table.year)
+    for new in table[["year"]], table.assign(weight="heavy"):
+        assert list(predict(model, new)[0].prediction) == pytest.approx(list(2 * table.year))
 
 
 def test_explain_adds_words_and_parts(run, tmp_path):
