@@ -79,10 +79,11 @@ def test_a_long_table_says_how_many_rows_it_leaves_out():
 
 def test_options_are_spelt_for_their_reader():
     rerun, advice = Rerun(Option("lam", 0.5), Option("C", 2)), Finding(Words("Raise ", Option("max_terms"), "."))
-    report = report_of(advice, Table({"Size": [3], "Run": [rerun]}), data=lambda: {"command": rerun})
-    assert ("Raise max_terms." in str(report), report.to_dict()) == (True, {"command": "lam=0.5, C=2"})
+    report = report_of(advice, Table({"Size": [3], "Run": [rerun]}), data=lambda: {"all": [rerun, advice.text]})
+    assert ("Raise max_terms." in str(report), report.to_dict()) == (True, {"all": ["lam=0.5, C=2", advice.text]})
     shouted = report.spelt(lambda words: str(words).upper())
-    assert ("RAISE MAX_TERMS." in shouted.to_html(), shouted.to_dict()) == (True, {"command": "LAM=0.5, C=2"})
+    assert "RAISE MAX_TERMS." in shouted.to_html()
+    assert shouted.to_dict() == {"all": ["LAM=0.5, C=2", "RAISE MAX_TERMS."]}
 
 
 def test_json_is_standard():
