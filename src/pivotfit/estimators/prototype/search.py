@@ -5,7 +5,7 @@
 3. The best fold's centres move once more, on all the rows, and lose the conditions that hardly matter.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +22,10 @@ from pivotfit.spreading import Work
 SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
 _KEPT = 0.7  # the share of the columns that each step keeps
 _PATIENCE = 2  # steps without a gain
-_NEAR, _NEAR_CONSTANT = 0.01, 0.002  # a loss is as good as the best within this share of it, and of a constant's
+# The shares of the held-out loss that twice the centres, one more centre, and twice the columns must save.
+_ON_DOUBLING, _ON_CENTRE, _ON_COLUMNS = 0.01, 0.002, 0.005
+_FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
+_CLEARLY_WORSE, _WORTH_REGROWING = 0.02, 0.03  # shares of the loss
 _STEPS, _NARROWING_STEPS, _LAST_STEPS = 30, 15, 50
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
 _CONDITIONS = 0.003  # the share of the held-out loss that may be given up for shorter rules
@@ -92,57 +95,47 @@ class Search:
 
     def run(self) -> Expansion:
         """The model of all the rows."""
-        constant = self.chosen
+        constant = start = self.chosen
         if constant.columns:
-            start = wide = self._grow(constant)
-            self.chosen = self._narrow(wide)
-            if self.chosen.columns < wide.columns and abs(wide.loss - self.chosen.loss) > 2 * self._margin(wide):
+            start = self._grow(constant)
+            self.chosen = self._narrow(start)
+            if self.chosen.columns < start.columns and abs(self.chosen.loss - start.loss) > _WORTH_REGROWING * start.loss:
                 regrown = self._grow(self.chosen)
                 if regrown is not self.chosen:
                     start = self.chosen = regrown
             if self.chosen.loss >= constant.loss:
-                start = self.chosen = constant
+                self.chosen = constant
         model = self._finish(start) if self.chosen.size else constant.models[0]
         announce(_TITLE, 1.0)
         return model
 
     def _grow(self, start: Trial) -> Trial:
         most = min(self._limits.centres, max(len(self._mover.data.weight) // 2, 2))
-        sizes = [size for size in (*(size for size in SIZES if size < most), most) if size > start.size]
-        # Many classes need several centres before any gain shows, and so does a pattern without main effects.
-        least = 0 if start.size else max(len(self.targets), 3)
-        trials = self._walk(start, [(size, start.columns) for size in sizes], lambda last: last.size <= least)
-        return self._simplest(trials if start.size else trials[1:])
+        trials = [start]
+        for size in sorted({min(size, most) for size in SIZES if min(size, most) > start.size}):
+            trials.append(self._try(trials[-1].models, size, start.columns))
+            # Many classes need several centres before any gain shows, and so does a pattern without main effects.
+            if size > max(len(self.targets), 3) and len(trials) > _PATIENCE:
+                recent, earlier = trials[-_PATIENCE:], trials[:-_PATIENCE]
+                if min(map(self._cost, recent)) >= min(map(self._cost, earlier)):
+                    break
+        return min((trial for trial in trials if trial.size), key=self._cost)
 
     def _narrow(self, start: Trial) -> Trial:
-        counts, limit = [start.columns], self._limits.columns
-        while counts[-1] > 1:
-            counts.append(max(min(round(counts[-1] * _KEPT), counts[-1] - 1), limit if counts[-1] > limit else 1))
-        trials = [start]
-        for count in counts[1:]:
+        trials, limit = [start], self._limits.columns
+        while (count := trials[-1].columns) > 1:
+            count = max(min(round(count * _KEPT), count - 1), limit if count > limit else 1)
             trials.append(self._try(trials[-1].models, start.size, count))
-            best = min((trial for trial in trials if trial.columns <= limit), key=_loss, default=None)
-            if best and trials[-1].loss > best.loss + 2 * self._margin(best):
+            allowed = [self._cost(trial) for trial in trials if trial.columns <= limit]
+            if allowed and allowed[-1] > min(allowed) + _CLEARLY_WORSE:
                 break
-        return self._simplest([trial for trial in reversed(trials) if trial.columns <= limit])
+        return min((trial for trial in trials if trial.columns <= limit), key=self._cost)
 
-    def _walk(self, start: Trial, steps: Iterable[tuple[int, int]], is_early: Callable[[Trial], bool]) -> list[Trial]:
-        trials = [start]
-        for size, columns in steps:
-            trials.append(self._try(trials[-1].models, size, columns))
-            best = self._simplest(trials)
-            since = [trial for trial in trials if trial.size > best.size]
-            if len(since) >= _PATIENCE and not is_early(trials[-1]):
-                break
-        return trials
-
-    def _simplest(self, trials: list[Trial]) -> Trial:
-        """The first that is about as good as the best."""
-        best = min(trials, key=_loss)
-        return next(trial for trial in trials if trial.loss <= best.loss + self._margin(best))
-
-    def _margin(self, best: Trial) -> float:
-        return max(_NEAR * best.loss, _NEAR_CONSTANT * self.trials[0].loss)
+    def _cost(self, trial: Trial) -> float:
+        """The log of the held-out loss, with a price on all that a person has to read."""
+        reading = _ON_DOUBLING * np.log2(max(trial.size, 1)) + _ON_CENTRE * trial.size
+        reading += _ON_COLUMNS * np.log2(trial.columns)
+        return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + reading)
 
     def _try(self, models: Iterable[Expansion | None], size: int, columns: int) -> Trial:
         announce(_TITLE, 1 - 0.9 ** len(self.trials))
@@ -174,7 +167,3 @@ class Search:
     def _total(self, model: Expansion, batch: Batch) -> float:
         values = model.values(model.bumps(batch.reading(model.features).powers))
         return self._mover.loss.total(values, batch.targets, batch.weight)[0]
-
-
-def _loss(trial: Trial) -> float:
-    return trial.loss
