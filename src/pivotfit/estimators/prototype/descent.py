@@ -18,6 +18,7 @@ from pivotfit.estimators.prototype.losses import Loss
 # The price of each squared departure, beside a loss that is summed over the rows.
 _ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE, _ON_OWN, _ON_SIZE, _ON_SHARED = 0.03, 1e-4, 0.5, 0.25, 0.5, 0.6
 _USUAL_SIZE = 0.7
+_LARGE = 1e3
 _NARROWEST = 8.0  # the largest size + own; beyond it, single precision loses the exponent
 _CANDIDATES, _CANDIDATE_ROWS = 60, 4_000
 _CANDIDATE_SIZES = np.log([1.0, 2.0, 4.0])
@@ -117,6 +118,10 @@ def descended(model: Expansion, batch: Batch, loss: Loss, steps: int) -> Expansi
     return replace(model, parameters=cost.split(point))
 
 
+def total_loss(model: Expansion, batch: Batch, loss: Loss) -> float:
+    return loss.total(model.values(model.bumps(batch.powers)), batch.targets, batch.weight)[0]
+
+
 class Cost:
     """The loss and the priors, as a function of all the parameters in one vector."""
 
@@ -154,7 +159,13 @@ class Cost:
         parts = by_coefficient, by_intercept, 2 * widths * about_centre, by_own, by_own.sum(axis=1), by_shared
         departure = point - self._rest
         pull = self._prices * departure
-        return total + departure @ pull, np.concatenate(parts, axis=None) + 2 * pull
+        # A large coefficient costs in proportion to its size, so nothing is gained by sharing it among twin centres.
+        own = self._layout[0][0]
+        stretch = np.sqrt(1 + (point[own] / _LARGE) ** 2)
+        total -= departure[own] @ (pull[own] * (1 - 2 / (1 + stretch)))
+        total += departure @ pull
+        pull[own] /= stretch
+        return total, np.concatenate(parts, axis=None) + 2 * pull
 
     def _sums(self, at: Parameters, terms: Floats) -> tuple[float, Floats, Floats, Floats]:
         """The loss, and its derivatives in the coefficients, the intercepts and the terms."""

@@ -20,14 +20,16 @@ from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import Loss
 from pivotfit.estimators.prototype.optimum import Optimum
 from pivotfit.estimators.prototype.rules import Coverage, Rule, centres, described
-from pivotfit.estimators.prototype.search import SIZES, Limits, Mover, Search
+from pivotfit.estimators.prototype.search import SIZES, Mover, Search, Size
 from pivotfit.estimators.prototype.training import Split, Training, distinct
 from pivotfit.estimators.saving import Saveable
+from pivotfit.estimators.seen import Sketch
 from pivotfit.estimators.tuning.folds import RoutesGroups
 from pivotfit.storage.prototypes import BumpsRecord, CoverageRecord, PrototypeRecord, TrialRecord
 from pivotfit.tables.features import Rows
 
 _MOST_LEVELS = 10  # a category with more gets target means, which cost a centre one condition and not dozens
+_SKETCHED_ROWS = 200_000  # on more, a score on the training rows is as good as one on new rows
 _MERGED_ROWS = 100_000  # a larger table's copies are merged for the program only if it has many
 
 
@@ -36,6 +38,7 @@ class Given:
     """The checked arguments of a fit."""
 
     encoder: TableEncoder
+    rows: Rows
     encoded: Floats  # as new rows are
     cross_fitted: Floats  # with each target mean taken from other rows
     y: Any  # class codes or numbers
@@ -129,18 +132,19 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         encoded = cross_fitted = encoder.fit_transform(X, y, groups)
         if len(encoded) != len(y):
             raise InputError(f"X has {len(encoded):,} rows and y has {len(y):,} values. Give one value for each row.")
+        rows = encoder.read(X)
         if any(feature.kind == "mean" for feature in encoder.features_):
-            encoded = encoder.transform(X)
+            encoded = encoder.transform(rows)
         self.n_features_in_ = encoder.n_features_in_
         vars(self).pop("feature_names_in_", None)
         if hasattr(encoder, "feature_names_in_"):
             self.feature_names_in_ = encoder.feature_names_in_
         split = Split(self.cv, groups, time, seed)
-        return Given(encoder, encoded, cross_fitted, y, sample_weights(weight, len(y)), split)
+        return Given(encoder, rows, encoded, cross_fitted, y, sample_weights(weight, len(y)), split)
 
     def _search(self, given: Given, data: Training, loss: Loss) -> tuple[Search, Expansion, Bumps]:
         """The search, its model, and that model's φ on all the encoder's features."""
-        limits = Limits(
+        limits = Size(
             SIZES[-1] if self.max_centres is None else checks.whole("max_centres", self.max_centres, 1),
             self.n_features_in_ if self.max_columns is None else checks.whole("max_columns", self.max_columns, 1),
         )
@@ -154,8 +158,8 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
 
     def _hold_search(self, search: Search, scores: list[float], losses: list[float]) -> None:
         self.cv_results_ = {
-            "centres": np.array([trial.size for trial in search.trials]),
-            "columns": np.array([trial.columns for trial in search.trials]),
+            "centres": np.array([trial.size.centres for trial in search.trials]),
+            "columns": np.array([trial.size.columns for trial in search.trials]),
             "loss": np.array(losses),
             "score": np.array(scores),
         }
@@ -172,6 +176,8 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         self.encoder_ = given.encoder.only({given.encoder.names_[owner] for owner in owners[read]})
         self.bumps_ = Bumps(**vars(bumps) | {"features": (read.cumsum() - 1)[bumps.features]})
         self.coef_, self.intercept_ = coefficients[:, order], np.array([optimum.intercept for optimum in optima])
+        is_small = len(given.y) <= _SKETCHED_ROWS
+        self._seen = Sketch.of(self.encoder_.read(given.rows).values) if is_small else None
         self.objective_ = sum(optimum.objective for optimum in optima)
         return order, peaks[order]
 

@@ -5,7 +5,6 @@
 3. The best fold's centres move once more, on all the rows, and lose the conditions that hardly matter.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.estimators.prototype import pruning
-from pivotfit.estimators.prototype.descent import Batch, Expansion, descended, grown
+from pivotfit.estimators.prototype.descent import Batch, Expansion, descended, grown, total_loss
 from pivotfit.estimators.prototype.losses import Loss
 from pivotfit.estimators.prototype.training import MOST_ROWS, Training
 from pivotfit.progress import announce, listening
@@ -23,18 +22,22 @@ SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
 _KEPT = 0.7  # the share of the columns that each step keeps
 _PATIENCE = 2  # steps without a gain
 # The shares of the held-out loss that twice the centres, one more centre, and twice the columns must save.
-_ON_DOUBLING, _ON_CENTRE, _ON_COLUMNS = 0.01, 0.002, 0.005
+_ON_DOUBLING, _ON_CENTRE, _ON_COLUMNS = 0.01, 0.002, 0.0
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
 _CLEARLY_WORSE, _WORTH_REGROWING = 0.02, 0.03  # shares of the loss
-_STEPS, _NARROWING_STEPS, _LAST_STEPS = 30, 15, 50
+_STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 30
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
-_CONDITIONS = 0.003  # the share of the held-out loss that may be given up for shorter rules
+_EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
+_ERRORS = 0.0  # standard errors within which a smaller model is as good
+_ON_CONDITIONS = 0.01
+_THINNINGS = 0.01, 0.05  # the shares of the loss that may be given up for shorter rules
 _TITLE = "Learning the centres"
 
 
-class Limits(NamedTuple):
+class Size(NamedTuple):
     centres: int
     columns: int
+    thinning: float = 0.0  # the share of the training loss that was last given up for fewer conditions
 
 
 @dataclass(frozen=True)
@@ -42,128 +45,145 @@ class Trial:
     """Every fold's model at one size, and how it does on the held-out rows of all folds, one fold after another."""
 
     models: list[Expansion]
-    columns: int
+    size: Size
+    parent: "Trial | None"  # that it was grown or pruned from
     values: Floats  # (outputs, held-out rows)
     losses: Floats
-    loss: float  # the mean
-
-    @property
-    def size(self) -> int:
-        return len(self.models[0])
+    loss: float  # their mean
 
 
 @dataclass(frozen=True)
 class Mover:
-    """Takes a model to another size or fewer columns. A worker receives it once."""
+    """Takes a model to another size. A worker receives it once."""
 
     data: Training
     loss: Loss
     owners: Ints  # the raw column of each feature
     seed: int
 
-    def in_fold(self, index: int, model: Expansion | None, size: int, columns: int) -> tuple[Expansion, Floats]:
+    def in_fold(self, index: int, model: Expansion | None, size: Size) -> tuple[Expansion, Floats]:
         """The new model, and its values on the held-out rows."""
         fold = self.data.folds[index]
-        batch = self.data.batch(fold.train, max(_LEAST_ROWS, _ROWS_A_CENTRE * size))
+        batch = self.data.batch(fold.train, max(_LEAST_ROWS, _ROWS_A_CENTRE * size.centres))
         if model is None:
             model = Expansion.constant(batch, self.loss)
-        elif size > len(model):
-            batch, rng = batch.reading(model.features), np.random.default_rng([self.seed, index, size])
-            model = descended(grown(model, batch, self.loss, size, rng), batch, self.loss, _STEPS)
+        elif size.centres > len(model):
+            batch, rng = batch.reading(model.features), np.random.default_rng([self.seed, index, size.centres])
+            model = descended(grown(model, batch, self.loss, size.centres, rng), batch, self.loss, _STEPS)
         else:
-            model = self.narrowed(model, batch, columns)
-        held_out = Batch(self.data.powers.compress(fold.test > 0, axis=1), *batch[1:]).reading(model.features)
-        return model, model.values(model.bumps(held_out.powers)).astype(np.float64)
+            model = self.pruned(model, batch, size)
+        held_out = self.data.powers[np.r_[True, model.features, model.features]].compress(fold.test > 0, axis=1)
+        return model, model.values(model.bumps(held_out)).astype(np.float64)
 
-    def narrowed(self, model: Expansion, batch: Batch, columns: int) -> Expansion:
-        owners = self.owners[model.features]
-        model = pruning.with_columns(model, batch.reading(model.features), self.loss, owners, columns)
-        return descended(model, batch.reading(model.features), self.loss, _NARROWING_STEPS)
+    def pruned(self, model: Expansion, batch: Batch, size: Size) -> Expansion:
+        read = batch.reading(model.features)
+        if size.centres < len(model):
+            model = pruning.with_centres(model, read, self.loss, size.centres)
+        elif size.thinning:
+            model = pruning.with_fewer_conditions(model, read, self.loss, size.thinning)
+        else:
+            model = pruning.with_columns(model, read, self.loss, self.owners[model.features], size.columns)
+        return descended(model, batch.reading(model.features), self.loss, _PRUNING_STEPS)
 
 
 class Search:
     """After `run`, `trials` holds all that was tried, and `chosen` the one that the model follows."""
 
-    def __init__(self, mover: Mover, limits: Limits, n_jobs: int | None) -> None:
+    def __init__(self, mover: Mover, limits: Size, n_jobs: int | None) -> None:
         self._mover, self._limits, self._n_jobs = mover, limits, n_jobs
         self._work, data = Work(mover.in_fold), mover.data
         self.held_out = np.concatenate([np.flatnonzero(fold.test) for fold in data.folds])
         self.weight = np.concatenate([fold.test[fold.test > 0] for fold in data.folds])
         self.targets = data.targets[:, self.held_out].astype(np.float64)
         self.trials: list[Trial] = []
-        self.chosen = self._try([None] * len(data.folds), 0, len(np.unique(mover.owners)))
+        self.chosen = self._try(None, Size(0, len(np.unique(mover.owners))))
 
     def run(self) -> Expansion:
         """The model of all the rows."""
-        constant = start = self.chosen
-        if constant.columns:
-            start = self._grow(constant)
-            self.chosen = self._narrow(start)
-            if self.chosen.columns < start.columns and abs(self.chosen.loss - start.loss) > _WORTH_REGROWING * start.loss:
-                regrown = self._grow(self.chosen)
-                if regrown is not self.chosen:
-                    start = self.chosen = regrown
-            if self.chosen.loss >= constant.loss:
-                self.chosen = constant
-        model = self._finish(start) if self.chosen.size else constant.models[0]
+        constant = self.chosen
+        if constant.size.columns:
+            wide = self._grow(constant)
+            narrow = self._narrow(wide)
+            if abs(narrow.loss - wide.loss) > _WORTH_REGROWING * wide.loss:
+                narrow = self._grow(narrow)
+            small = self._shrink(narrow)
+            small = self._prune(small, [small.size._replace(thinning=share) for share in _THINNINGS])
+            self.chosen = small if small.loss < constant.loss else constant
+        model = self._finish() if self.chosen.size.centres else constant.models[0]
         announce(_TITLE, 1.0)
         return model
 
     def _grow(self, start: Trial) -> Trial:
         most = min(self._limits.centres, max(len(self._mover.data.weight) // 2, 2))
         trials = [start]
-        for size in sorted({min(size, most) for size in SIZES if min(size, most) > start.size}):
-            trials.append(self._try(trials[-1].models, size, start.columns))
+        for centres in sorted({min(size, most) for size in SIZES if min(size, most) > start.size.centres}):
+            trials.append(self._try(trials[-1], Size(centres, start.size.columns)))
             # Many classes need several centres before any gain shows, and so does a pattern without main effects.
-            if size > max(len(self.targets), 3) and len(trials) > _PATIENCE:
+            if centres > max(len(self.targets), 3) and len(trials) > _PATIENCE:
                 recent, earlier = trials[-_PATIENCE:], trials[:-_PATIENCE]
                 if min(map(self._cost, recent)) >= min(map(self._cost, earlier)):
                     break
-        return min((trial for trial in trials if trial.size), key=self._cost)
+        return min((trial for trial in trials if trial.size.centres), key=lambda trial: self._cost(trial, _EAGER))
 
     def _narrow(self, start: Trial) -> Trial:
-        trials, limit = [start], self._limits.columns
-        while (count := trials[-1].columns) > 1:
-            count = max(min(round(count * _KEPT), count - 1), limit if count > limit else 1)
-            trials.append(self._try(trials[-1].models, start.size, count))
-            allowed = [self._cost(trial) for trial in trials if trial.columns <= limit]
-            if allowed and allowed[-1] > min(allowed) + _CLEARLY_WORSE:
-                break
-        return min((trial for trial in trials if trial.columns <= limit), key=self._cost)
+        counts, limit = [start.size.columns], self._limits.columns
+        while (count := counts[-1]) > 1:
+            counts.append(max(min(round(count * _KEPT), count - 1), limit if count > limit else 1))
+        return self._prune(start, [Size(start.size.centres, count) for count in counts[1:]])
 
-    def _cost(self, trial: Trial) -> float:
-        """The log of the held-out loss, with a price on all that a person has to read."""
-        reading = _ON_DOUBLING * np.log2(max(trial.size, 1)) + _ON_CENTRE * trial.size
-        reading += _ON_COLUMNS * np.log2(trial.columns)
-        return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + reading)
+    def _shrink(self, start: Trial) -> Trial:
+        """A model that was cut down to a size is often better than the one that grew to it."""
+        counts = sorted({*SIZES, 4, 6}, reverse=True)
+        return self._prune(start, [Size(count, start.size.columns) for count in counts if count < start.size.centres])
 
-    def _try(self, models: Iterable[Expansion | None], size: int, columns: int) -> Trial:
+    def _prune(self, start: Trial, sizes: list[Size]) -> Trial:
+        """Through these sizes, until the loss is clearly worse."""
+        allowed, last = [start] * (start.size.columns <= self._limits.columns), start
+        for size in sizes:
+            last = self._try(last, size)
+            if size.columns <= self._limits.columns:
+                allowed.append(last)
+                if self._cost(last) > min(map(self._cost, allowed)) + _CLEARLY_WORSE:
+                    break
+        best = min(allowed, key=self._cost)
+        return next(own for own in reversed(allowed) if self._cost(own) <= self._cost(best) + self._doubt(own, best))
+
+    def _cost(self, trial: Trial, share: float = 1.0) -> float:
+        """The log of the held-out loss, with this share of the price of all that a person has to read."""
+        centres, columns, _ = trial.size
+        conditions = np.mean([model.conditions.sum() for model in trial.models]) / max(centres, 1)
+        reading = _ON_DOUBLING * np.log2(max(centres, 1)) + _ON_CENTRE * centres + _ON_COLUMNS * np.log2(columns)
+        reading += _ON_CONDITIONS * np.log2(max(conditions, 1))
+        return float(np.log(self._floored(trial)) + share * reading)
+
+    def _floored(self, trial: Trial) -> float:
+        return trial.loss + _FLOOR * self.trials[0].loss + 1e-300
+
+    def _doubt(self, trial: Trial, best: Trial) -> float:
+        """A part of the standard error of the difference in their costs."""
+        share = self.weight / self.weight.sum()
+        error = np.linalg.norm(share * (trial.losses - best.losses - (trial.loss - best.loss)))
+        return min(_ERRORS * float(error) / self._floored(best), _CLEARLY_WORSE)
+
+    def _try(self, parent: Trial | None, size: Size) -> Trial:
         announce(_TITLE, 1 - 0.9 ** len(self.trials))
-        tasks = [(index, model, size, columns) for index, model in enumerate(models)]
+        tasks = [(index, parent and parent.models[index], size) for index in range(len(self._mover.data.folds))]
         with listening(None):
-            found, parts = zip(*self._work.spread(_TITLE, tasks, self._n_jobs), strict=True)
+            models, parts = zip(*self._work.spread(_TITLE, tasks, self._n_jobs), strict=True)
         values = np.hstack(parts)
         losses = self._mover.loss.judged(values, self.targets, self.weight)
-        self.trials.append(Trial(list(found), columns, values, losses, float(np.average(losses, weights=self.weight))))
+        mean = float(np.average(losses, weights=self.weight))
+        self.trials.append(Trial(list(models), size, parent, values, losses, mean))
         return self.trials[-1]
 
-    def _finish(self, start: Trial) -> Expansion:
-        """From the best fold's model, which drops its columns again with all the rows to go by."""
-        mover, loss = self._mover, self._mover.loss
+    def _finish(self) -> Expansion:
+        """From the best fold's model, which is pruned again with all the rows to go by."""
+        mover, loss, start, sizes = self._mover, self._mover.loss, self.chosen, []
         batch = mover.data.batch(mover.data.weight, MOST_ROWS)
-        if len(start.models) == 1:
-            start = self.chosen
-        model = min(start.models, key=lambda model: self._total(model, batch))
-        counts = {trial.columns for trial in self.trials if self.chosen.columns <= trial.columns < start.columns}
-        if counts:
-            model = descended(model, batch.reading(model.features), loss, _NARROWING_STEPS)
-        for count in sorted(counts, reverse=True):
-            model = mover.narrowed(model, batch, count)
-        batch = batch.reading(model.features)
-        model = descended(model, batch, loss, _LAST_STEPS // 2)
-        model = pruning.with_fewer_conditions(model, batch, loss, _CONDITIONS * len(batch.weight))
-        return descended(model, batch, loss, _LAST_STEPS // 2)
-
-    def _total(self, model: Expansion, batch: Batch) -> float:
-        values = model.values(model.bumps(batch.reading(model.features).powers))
-        return self._mover.loss.total(values, batch.targets, batch.weight)[0]
+        while len(start.models) > 1 and start.parent and start.size.centres <= start.parent.size.centres:
+            start, sizes = start.parent, [start.size, *sizes]
+        model = min(start.models, key=lambda model: total_loss(model, batch.reading(model.features), loss))
+        model = descended(model, batch.reading(model.features), loss, _PRUNING_STEPS)
+        for size in sizes:
+            model = mover.pruned(model, batch, size)
+        return descended(model, batch.reading(model.features), loss, _LAST_STEPS)
