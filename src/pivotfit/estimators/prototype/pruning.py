@@ -60,7 +60,7 @@ def with_centres(model: Expansion, batch: Batch, loss: Loss, count: int) -> Expa
 
 
 def with_fewer_conditions(model: Expansion, batch: Batch, loss: Loss, share: float) -> Expansion:
-    """Without the weakest conditions, as many as together save under this `share` of the loss. Each centre keeps one."""
+    """Without the weakest conditions, which together save under this `share` of the loss. Each centre keeps one."""
     batch = Batch(*(part[..., :_ROWS] for part in batch))
     phi, bends, means = _state(model, batch, loss)
     at, widths, d = model.parameters, model.widths, model.homes.shape[1]
