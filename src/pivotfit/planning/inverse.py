@@ -5,11 +5,12 @@ With y_i an approved plan's costs and z any other plan of the same problem, its 
     s_i(w) = max_z w·(y_i - z) ≥ 0.
 
 This is Yoshizumi's loss, with y_i as the winner. The optimiser supplies the z, as it solves under the weights so far.
-Weights that sum to 1 could all go to a metric that was seldom given up, so the shortfalls are measured against w·e,
-where e is by how much the approved plans miss each metric's own optimum. One metric alone then does worst of all.
+Shortfalls are measured against w·e, where e is each metric's range. But all the weight could then go to a metric that
+was seldom given up, so e is at most a few times that by which the approved plans miss the metric's own optimum.
 
-Those relative shortfalls are taken to be exponential with an unknown mean, which makes the likelihood of N decisions
-(Σ s_i / w·e)^(-N). The logarithms of the weights, on metrics scaled by their ranges, have a normal prior.
+Those relative shortfalls are taken to follow a gamma distribution, with an unknown mean, and a shape k ≥ 1 from their
+moments. N decisions then count as (Σ s_i / w·e)^(-kN). The logarithms of the weights, on metrics scaled by their
+ranges, have a normal prior.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,6 +32,10 @@ _PROBED = 5  # problems, in which each metric's own optimum is found
 _LEAST_WEIGHT = 1e-4
 # A mean relative shortfall under this is no closer a fit than one of 0.
 _EXACT = 1e-5
+_MOST_SHAPE = 3  # beyond this, the intervals of sloppy planners were too narrow in simulations
+_MOST_GAIN = 8
+# A draw is a stray if its log density is this much, and 1 for each weight, below the median.
+_STRAY = 5
 _GAP = 0.002
 
 
@@ -131,14 +136,19 @@ class Inverse:
 
     def _move(self) -> None:
         """Metropolis steps, each along the difference of two other draws, so that they suit the posterior's shape."""
-        excess, n = self.excess, len(self._counted)
+        excess, n = np.minimum(_MOST_GAIN * self.excess, self.scale), len(self._counted)
+        own = self.shortfalls(self.draws.mean(axis=0))[self._counted]
+        shape = np.clip(own.mean() ** 2 / own.var() * (n - 3) / n, 1, _MOST_SHAPE) if own.var() else 1
 
         def density(logs: Floats) -> Floats:
             weights = np.exp(logs) / self.scale
             relative = self.shortfalls(weights).sum(axis=1) / np.maximum(weights @ excess, 1e-300)
-            return np.asarray(-n * np.log(relative + _EXACT * n + 1e-300) - (logs**2).sum(axis=1) / (2 * PRIOR_SD**2))
+            return np.asarray(-shape * n * np.log(relative + _EXACT * n) - (logs**2).sum(axis=1) / (2 * PRIOR_SD**2))
 
         now = density(self._logs)
+        near = now > np.median(now) - _STRAY - len(self.scale)  # the others' steps are too short to bring a stray back
+        kept = np.where(near, np.arange(_DRAWS), self._rng.choice(np.flatnonzero(near), _DRAWS))
+        self._logs, now = self._logs[kept], now[kept]
         for _ in range(_MOVES):
             one, other = (self._rng.permutation(self._logs) for _ in range(2))
             size = self._rng.choice([0.1, 0.3, 0.6], (_DRAWS, 1))
