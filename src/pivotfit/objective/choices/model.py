@@ -61,7 +61,7 @@ class ChoiceModel(Record):
             value, own = float(row @ utilities) + 0.0, row[free] / spread[free]
             is_known = own.any() and np.allclose(own @ covariance @ hessian, own, atol=1e-5 * np.abs(own).max())
             if is_known and (value or not is_signed):
-                errors = (float(np.sqrt(max(own @ matrix @ own, 0.0))) for matrix in (covariance, robust))
+                errors = (max(float(own @ matrix @ own), 0.0) ** 0.5 for matrix in (covariance, robust))
                 coefficients[name] = Coefficient(value, *errors)
             else:
                 coefficients[name] = Coefficient(value, None, None)
@@ -87,7 +87,8 @@ def held_out_log_likelihood(study: Study) -> float | None:
 def _clusters(study: Study) -> Ints:
     """For each decisive pair, its expert, or its question where experts are few."""
     evidence = study.evidence
-    return (evidence.expert if evidence.n_experts >= MANY_EXPERTS else evidence.question)[evidence.grade != 0]
+    cluster = evidence.expert if evidence.n_experts >= MANY_EXPERTS else evidence.question
+    return cluster[np.flatnonzero(evidence.grade)]
 
 
 def _scores(stages: Stages, weights: Floats, cluster: Ints) -> Floats:

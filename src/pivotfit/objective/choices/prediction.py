@@ -13,6 +13,7 @@ from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.features import read_columns
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.sources import TableLike, open_table
+from pivotfit.tables.table import Table
 
 if TYPE_CHECKING:
     from pivotfit.objective.result import Objective
@@ -28,7 +29,7 @@ class ChoicePrediction:
     names: list[str] | None
 
     @classmethod
-    def of(cls, objective: "Objective", table: TableLike, options: ReadOptions) -> Self:
+    def of(cls, objective: "Objective", table: TableLike | Table, options: ReadOptions) -> Self:
         return cls._of_offers(objective, _offers(objective, table, options), options)
 
     @classmethod
@@ -66,7 +67,7 @@ class ChoicePrediction:
         return {name: cells for name, cells in columns.items() if cells is not None}
 
 
-def predict_choices(objective: "Objective", table: TableLike, options: ReadOptions) -> ChoicePrediction | None:
+def predict_choices(objective: "Objective", table: TableLike | Table, options: ReadOptions) -> ChoicePrediction | None:
     """None unless the objective is a logit and the table holds questions."""
     if objective.choices is None or not (offers := _offers(objective, table, options)).has_questions:
         return None
@@ -81,7 +82,7 @@ def chances(utilities: Floats, question: Ints) -> Floats:
     return np.asarray(odds / np.bincount(question, odds)[question])
 
 
-def _offers(objective: "Objective", table: TableLike, options: ReadOptions) -> Offers:
+def _offers(objective: "Objective", table: TableLike | Table, options: ReadOptions) -> Offers:
     if (model := objective.choices) is None:
         raise InputError("Chances of being chosen need the logit. Learn it with ", Option("method", "logit"), ".")
     found = open_table(table, "choices", options, every_row=True)

@@ -52,7 +52,7 @@ def read_availability(table: Table, column: RawColumn, chosen: Bools, *, is_decl
     """Which options were on offer. None if the column has only such a name, and is a metric."""
     if not (is_declared or holds_marks(column)):
         return None
-    offered = read_marks(table, column, "was on offer") != (folded(column.name) in UNAVAILABLE)
+    offered: Bools = read_marks(table, column, "was on offer") != (folded(column.name) in UNAVAILABLE)
     if not (absent := chosen & ~offered).any():
         return offered
     if not is_declared and absent.sum() > max(1, _FEW_SLIPS * chosen.sum()):

@@ -115,7 +115,7 @@ def read_wide(roles: Roles, wide: Wide, options: ReadOptions) -> tuple[Items, Pa
     if n_options > 2:
         return items, pick_one(roles, names, sides, shown, stack.offered)
     pairs = placed(two_sided(roles, names, sides, options), shown)
-    return items, pairs.take(stack.offered.all(axis=1)[pairs.position])  # one option alone is no question
+    return items, pairs.take(stack.offered[pairs.position].sum(axis=1) == 2)  # one option alone is no question
 
 
 def stacked(roles: Roles, wide: Wide, chosen: Bools, options: ReadOptions) -> Stack:

@@ -115,7 +115,7 @@ def _are_levels(raw: RawColumn) -> Bools:
         return ~raw.gaps
     counts = raw.cells.filter(raw.gaps).drop_nulls().rename("word").value_counts()
     common = [word for word, count in counts.rows() if count >= max(MANY_GAPS * len(raw.cells), 3)]
-    return ~gaps_among_words(raw) | raw.cells.is_in(common).fill_null(False).to_numpy()
+    return np.asarray(~gaps_among_words(raw) | raw.cells.is_in(common).fill_null(False).to_numpy())
 
 
 def _holds_padded_codes(raw: RawColumn) -> bool:

@@ -60,7 +60,7 @@ def _from_dict(columns: Mapping[Any, Any], source: str) -> list[RawColumn]:
     many = {
         name: _from_values(name, values)
         for name, values in columns.items()
-        if isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1)
+        if isinstance(values, Iterable) and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
     }
     length, *others = {len(column.cells) for column in many.values()} or {1}
     if others or any(isinstance(values, Mapping) or getattr(values, "ndim", 1) > 1 for values in columns.values()):
@@ -112,7 +112,7 @@ def _from_objects(name: object, values: NDArray[Any]) -> RawColumn:
     if kinds and kinds <= {bool, np.bool_}:
         return RawColumn(name, pl.Series([None if cell is None else bool(cell) for cell in cells]), values)
     fractional = {kind for kind in kinds if issubclass(kind, Real | Decimal) and not issubclass(kind, Integral)}
-    whole = {kind for kind in kinds if issubclass(kind, Integral) and kind is not bool}
+    whole = {kind for kind in kinds if issubclass(kind, Integral) and not issubclass(kind, bool)}
     if kinds and kinds == fractional | whole and all(abs(cell) <= 2**53 for cell in cells if type(cell) in whole):
         numbers = pl.Series(np.array(cells, dtype=float)).fill_nan(None)
         return RawColumn(name, numbers if fractional else numbers.cast(pl.Int64), values)
