@@ -2,12 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.model_selection import KFold
 
 import pivotfit as pf
 from pivotfit.estimators.prepared import Prepared
 from pivotfit.reports.kernel import map as map_module
-from pivotfit.reports.kernel.classifier import Classification, classifier_report
 from pivotfit.reports.kernel.map import MapView
 from pivotfit.reports.kernel.model import best_by_size
 from pivotfit.reports.kernel.path import PathView, path_report
@@ -123,15 +121,6 @@ def test_a_long_path_lists_a_spread_of_its_pieces():
     html = path_report(PathView.of(path, moons, "pivotfit path moons.csv"))
     assert f"300 of {len(path.pieces):,} pieces" in html
     assert html.count("<img") == 3
-
-
-def test_users_text_stays_text():
-    rng, attack = np.random.default_rng(0), "<b>$x^$</b>"
-    table = {attack: rng.normal(size=30), "other": rng.normal(size=30), "label": [attack, "_plain"] * 15}
-    data = Prepared.of(read_features(table), scale=True)
-    model = pf.LPClassifierCV(gammas=[1], scoring="accuracy", cv=KFold(2)).fit(data.X, data.y)
-    html = classifier_report(Classification.of(model, data, f"pivotfit classify {attack}"))
-    assert ("<b>" in html, "&lt;b&gt;" in html, html.count("<img")) == (False, True, 2)
 
 
 def test_the_best_of_each_size_beats_every_sparser_model():

@@ -137,6 +137,9 @@ class LPClassifier(RoutesGroups, KernelClassifier):
         """Every optimal model on a box of `lam` and `C`. There can be about 2n² of them, hence `max_regions`."""
         return Map(self._family(X, y, sample_weight, validation), lam, C, max_regions)
 
+    def _makes_folds(self) -> bool:
+        return self._asks_for_probabilities() or self.class_weight == "auto"
+
     def _prices(self) -> tuple[float, float]:
         return checks.number("lam", self.lam), checks.number("C", self.C, positive=True, infinite=True)
 

@@ -33,6 +33,16 @@ class KernelModel(TakesSparse, Saveable, BaseEstimator):
     _kernel: Kernel
     _recorded: tuple[str, ...] = ("support_", "dual_coef_", "intercept_")
 
+    @property
+    def fitted_kernel(self) -> Kernel:
+        """The kernel of the fit, with `gamma` as a number."""
+        return self._kernel
+
+    @property
+    def prices(self) -> tuple[float, float]:
+        """The λ and C of the fit, whether given or chosen."""
+        return (self.lam_, self.C_) if hasattr(self, "lam_") else (self.lam, self.C)
+
     def _hold(self, fits: list[CertifiedModel], X: Floats) -> None:
         """Become the fitted estimator of these programs, one for each row of `dual_coef_`."""
         self._take(stacked([fit.model for fit in fits]), X)

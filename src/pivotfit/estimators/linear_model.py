@@ -67,6 +67,9 @@ class LinearModel(RoutesGroups, TakesSparse, Saveable, RegressorMixin, BaseEstim
             remedy = " has no effect on this model. Leave it out, or give "
             warnings.warn(PivotfitWarning(Option(option), remedy, needed, "."), stacklevel=4)
 
+    def _makes_folds(self) -> bool:
+        return self.calibrate or isinstance(getattr(self, "lam", 0), str)
+
     def _warn_of_unused_folds(self, groups: Any, time: Any, needed: Option) -> None:
         if not self.calibrate:
             self._warn_if_set("cv", needed)
@@ -103,11 +106,6 @@ class LinearModel(RoutesGroups, TakesSparse, Saveable, RegressorMixin, BaseEstim
 
     def _restore(self, record: RegressorRecord) -> None:
         self.coef_, self.intercept_ = np.array(record.coefficients), record.intercept
-
-
-def makes_folds(model: BaseEstimator) -> bool:
-    """Whether its fit reads `cv`, `groups` and `time`."""
-    return not isinstance(model, LinearModel) or model.calibrate or isinstance(getattr(model, "lam", 0), str)
 
 
 def _fold_model(fit: Callable[[Regression], Models], data: Regression, rows: Ints) -> Models:

@@ -92,7 +92,7 @@ class LPOneClass(OutlierMixin, KernelModel):
         X, weight, formulation = self._formulate(X, sample_weight)
         self._settle(X, weight, formulation.fit(self.lam_, self.C_))
         if not len(self.support_):
-            left = "" if self._support_function() == "constant" else ", so only the support function judges a row"
+            left = "" if self.support_function == "constant" else ", so only the support function judges a row"
             warn(f"The model is empty{left or ', and gives every row the same score'}. Lower ", Option("lam"), ".")
         return self
 
@@ -144,7 +144,7 @@ class LPOneClass(OutlierMixin, KernelModel):
                 checks.choice(name, getattr(self, name), names)
         if self.contamination != "auto" and checks.number("contamination", self.contamination, positive=True) > 0.5:
             raise InputError(Option("contamination"), f" must be a share of at most 0.5, not {self.contamination!r}.")
-        self._warn_of_unread("degree", "coef0", *(() if self._support_function() == "distance" else ("gamma",)))
+        self._warn_of_unread("degree", "coef0", *(() if self.support_function == "distance" else ("gamma",)))
         sample = Sample.distinct(X, np.zeros(len(X)), weight)
         gamma = _local_gamma(X, sample) if self.gamma == "local" else self.gamma
         self._kernel = Kernel.checked(self.kernel, gamma, self.degree, self.coef0, X, weight)
@@ -156,7 +156,7 @@ class LPOneClass(OutlierMixin, KernelModel):
 
     def _set_prices(self, X: Floats, sample: Sample) -> None:
         """With s = 1, the empty model b = 1 costs 1. So the prices are kept low enough for centres to cost less."""
-        constant, rows = self._support_function() == "constant", float(sample.weight.sum())
+        constant, rows = self.support_function == "constant", float(sample.weight.sum())
         C = 1 / (rows if constant else _OUTSIDE * rows) if self.C == "auto" else self.C
         self.C_ = checks.number("C", C, positive=True, infinite=True)
         if self.lam != "auto":
@@ -173,11 +173,13 @@ class LPOneClass(OutlierMixin, KernelModel):
         if constant and self.C == "auto":  # the line is not D = s, so the outer rows need not be reached
             self.lam_ = max(self.lam_, min(2 * price, _LAM_SHARES[1] * float(values.mean(axis=1).max())))
 
-    def _support_function(self) -> str | Callable[[Floats], Floats]:
+    @property
+    def support_function(self) -> str | Callable[[Floats], Floats]:
+        """`support`, with "auto" settled."""
         return ("constant" if self.kernel == "rbf" else "distance") if self.support == "auto" else self.support
 
     def _support_values(self, X: Floats) -> Floats:
-        if self._support_function() == "constant":
+        if self.support_function == "constant":
             return np.ones(len(X))
         if isinstance(self.support, str):
             return np.asarray(self._kernel.gamma * np.square(X - self._mean).sum(axis=1))
@@ -202,7 +204,7 @@ class LPOneClass(OutlierMixin, KernelModel):
     def _settle(self, X: Floats, weight: Floats, fit: CertifiedModel) -> None:
         self._hold([fit], X)
         gap = 1 - float(self.intercept_[0])
-        fades = self.kernel == "rbf" and self._support_function() == "constant"
+        fades = self.kernel == "rbf" and self.support_function == "constant"
         self.log_scores_ = bool(fades and (self.dual_coef_ > 0).any() and gap > _LEAST_GAP)
         self._boundary_width = ragona.ON_BOUNDARY * self._unit / (gap if self.log_scores_ else 1.0)
         self.offset_ = 0.0
@@ -228,7 +230,7 @@ class LPOneClass(OutlierMixin, KernelModel):
 
     def _record(self, shared: dict[str, Any]) -> OneClassRecord:
         shared |= {
-            "support": self._support_function(),
+            "support": self.support_function,
             "mean": self._mean.tolist(),
             "boundary_width": self._boundary_width,
         }
@@ -238,7 +240,7 @@ class LPOneClass(OutlierMixin, KernelModel):
 
     def _restore(self, record: OneClassRecord) -> None:
         self._restore_expansion(record.expansion)
-        if self._support_function() != record.support:
+        if self.support_function != record.support:
             self.support = record.support
         self.offset_, self.log_scores_ = record.offset, record.log_scores
         self._mean, self._boundary_width = np.array(record.mean), record.boundary_width

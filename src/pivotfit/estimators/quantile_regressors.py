@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from pivotfit import checks
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
-from pivotfit.estimators.linear_model import LinearModel, makes_folds
+from pivotfit.estimators.linear_model import LinearModel
 from pivotfit.estimators.regressor import LPRegressor
 from pivotfit.estimators.saving import Saveable, record_of, restore
-from pivotfit.estimators.tuning.folds import RoutesGroups
+from pivotfit.estimators.tuning.folds import RoutesGroups, makes_folds
 from pivotfit.estimators.validation import TakesSparse, validated, validated_with_target
 from pivotfit.storage.quantiles import QuantilesRecord
 
@@ -86,6 +86,8 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
             if model.loss not in ("absolute", "quantile"):
                 raise InputError(Option("estimator"), f" must have the quantile loss, not {model.loss!r}.")
             model.set_params(loss="quantile", calibrate=self.calibrate and quantile != 0.5)
+        else:
+            model.set_params(calibrate=self.calibrate)
         if self.cv is not None and makes_folds(model):
             model.set_params(cv=self.cv)
         return model.set_params(quantile=quantile)

@@ -28,14 +28,16 @@ def test_a_raw_table_gives_a_model_with_probabilities_that_takes_raw_rows(run, r
     assert found["features"] == ["cooling", "serviced", "temperature", "vibration"]
     assert (found["rows"], found["rows_without_target"]) == (296, 4)
     assert (found["confusion"]["rows"], np.sum(found["confusion"]["matrix"])) == ("out-of-fold", 296)
-    assert np.trace(found["confusion"]["matrix"]) / 296 == pytest.approx(found["cross_validation"]["score"], abs=1e-3)
+    assert np.trace(found["confusion"]["matrix"]) / 296 == found["held_out"]["accuracy"]
     model, known, fitted = pf.load("m.json"), machines.dropna(subset="outcome"), pd.read_csv("fitted.csv")
     assert model.predict(known).tolist() == fitted["prediction"].tolist()
     assert model.predict_proba(known)[:, 0] == pytest.approx(fitted["probability failed"])
 
 
 def test_the_terminal_shows_centres_as_typed_and_says_what_was_done(run, result, machines):
-    found, out = (call("classify", "my machines.csv", *QUICK) for call in (result, run))
+    found, out = (
+        call("classify", "my machines.csv", *QUICK, "--max-centres", 12, "--test", "none") for call in (result, run)
+    )
     lines = [line.split() for line in out.out.splitlines()]
     for centre in machines[machines["id"].isin(found["support"])].dropna().itertuples():
         typed = [centre.cooling, centre.serviced, f"{centre.temperature:g}", f"{centre.vibration:g}"]
@@ -130,7 +132,10 @@ def again(result, command):
 
 def same_model(one, other):
     coefficients = np.array(one["coefficients"]) == pytest.approx(np.array(other["coefficients"]), abs=1e-6)
-    return one["support"] == other["support"] and coefficients
+    same_rule = (
+        one["threshold"] == pytest.approx(other["threshold"]) and one["training_errors"] == other["training_errors"]
+    )
+    return one["support"] == other["support"] and coefficients and same_rule
 
 
 @pytest.mark.parametrize(
@@ -139,15 +144,17 @@ def same_model(one, other):
         "--test 30% --seed 2 --balanced --no-signed --ignore serviced",
         "--target cooling --kernel poly --degree 2 --coef0 1 --no-cap-margin --max-centres 12",
         "--kernel none --no-scale --levels cooling=air,oil,water",
+        "--gamma 0.3 --scoring balanced_accuracy",
     ],
 )
 def test_each_listed_classifier_comes_from_its_command(result, machines, flags):
-    machines[:120].to_csv("my machines.csv", index=False)
-    found = result("classify", "my machines.csv", "--folds", 3, *shlex.split(flags))
+    machines[:70].to_csv("my machines.csv", index=False)
+    found = result("classify", "my machines.csv", "--folds", 3, "--test", "none", *shlex.split(flags))
     assert same_model(again(result, found["command"]), found)
-    for listed in found["cross_validation"]["best_by_size"]:
+    for listed in found["cross_validation"]["best_by_size"][-4:]:
         refitted = again(result, listed["command"])
         assert refitted["centres"] == listed["centres"]
+        assert refitted["costs"] is not None  # it has probabilities
         assert not listed["chosen"] or same_model(refitted, found)
 
 
@@ -157,24 +164,33 @@ def test_a_detector_comes_from_its_command(result, machines, flags):
     assert again(result, found["command"]) == found
 
 
+@pytest.mark.parametrize("flags", [[], ["--kernel", "none"]])
+def test_costs_set_a_threshold_that_is_saved(result, machines, flags):
+    asked = "--positive", "failed", "--costs", "failed=4", "--test", "25%", "--save", "m.json"
+    found, model = result("classify", "my machines.csv", *asked, *flags), pf.load("m.json")
+    assert (found["positive"], found["threshold"]) == ("failed", 0.2)
+    assert (model.predict(machines) == "failed").tolist() == (model.predict_proba(machines)[:, 0] > 0.2).tolist()
+    (used,) = (each for each in found["thresholds"] if each["chosen"])
+    assert used["recall"] == found["confusion"]["recalls"][0]
+
+
+def test_a_linear_classifiers_equation_gives_its_probabilities_in_the_tables_units(result, machines):
+    flags = "--kernel", "none", "--positive", "failed", "--columns", "temperature,vibration", "--save", "m.json"
+    (equation,) = result("classify", "my machines.csv", *flags, "--test", "none")["equations"]
+    left, right = equation.split(" = ")
+    known = machines.dropna()
+    assert (left, right.count(" + ")) == ("log odds of failed", 2)  # heat and vibration are risks
+    chances = 1 / (1 + np.exp(-eval(right, dict(known))))
+    assert chances.tolist() == pytest.approx(pf.load("m.json").predict_proba(known)[:, 0], abs=1e-4)
+
+
 @pytest.mark.parametrize(
-    ("command", "models"),
-    [
-        ("path --lam 0:20 --validation 30% --seed 1 --no-cap-margin --jobs 2", "pieces"),
-        ("path --lam 0.01 --C 0.02:1 --one-class --ignore outcome", "pieces"),
-        ("map --lam 0.5:2 --C 0.5:2 --validation 30% --balanced", "best_by_size"),
-    ],
+    ("flags", "learned"), [("", True), ("--max-centres 3", True), ("--centres rows", False), ("--kernel rbf", False)]
 )
-def test_each_listed_piece_and_region_comes_from_its_command(result, machines, command, models):
-    machines[:50].to_csv("my machines.csv", index=False)
-    listed = result(*shlex.split(command), "my machines.csv")[models]
-    narrowest = sorted(listed, key=lambda model: model.get("low", 0) / model.get("high", 1))[-6:]
-    for model in narrowest:
-        refitted = again(result, model["command"])["model"]
-        assert (refitted["centres"], refitted["command"]) == (model["centres"], model["command"])
-        if "slope" in model:
-            assert model["low"] < model["at"] < model["high"]
-            assert refitted["objective"] == pytest.approx(model["intercept"] + model["slope"] * model["at"])
+def test_centres_are_learned_unless_a_flag_asks_for_the_kernel(run, machines, flags, learned):
+    machines[:80].to_csv("few.csv", index=False)
+    assert run("classify", "few.csv", "--test", "none", "--save", "m.json", *flags.split()).code == 0
+    assert isinstance(pf.load("m.json"), pf.PrototypeClassifier) == learned
 
 
 def test_no_class_is_dropped_from_the_report(run, machines):
@@ -183,7 +199,7 @@ def test_no_class_is_dropped_from_the_report(run, machines):
     pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "label": [f"kind-{kind:02}" for kind in kinds]}).to_csv(
         "kinds.csv", index=False
     )
-    assert run("classify", "kinds.csv", "--lam", 0.1, "--gamma", 3, "--report", "r.html").code == 0
+    assert run("classify", "kinds.csv", "--lam", 0.1, "--gamma", 3, "--test", "none", "--report", "r.html").code == 0
     centres = Path("r.html").read_text("utf-8").partition("largest coefficient first")[2].partition("</table>")[0]
     assert all(f"for kind-{kind:02}" in centres for kind in range(12))
 

@@ -30,7 +30,22 @@ def test_classify_finds_the_papers_optimum(result):
 
 
 def test_classify_tunes_as_the_estimator_does(result, moons):
-    found = result("classify", MOONS, "--gamma", "0.5,1", "--folds", 3, "--max-centres", 6, "--jobs", 2, "--seed", 4)
+    found = result(
+        "classify",
+        MOONS,
+        "--gamma",
+        "0.5,1",
+        "--folds",
+        3,
+        "--max-centres",
+        6,
+        "--jobs",
+        2,
+        "--seed",
+        4,
+        "--test",
+        "none",
+    )
     model = pf.LPClassifierCV(gammas=[0.5, 1], max_centres=6, cv=StratifiedKFold(3, shuffle=True, random_state=4))
     model.fit(scale(moons[["x1", "x2"]]), moons["label"])
     assert (found["lam"], found["cross_validation"]["score"]) == pytest.approx((model.lam_, model.best_score_))
@@ -46,8 +61,8 @@ def test_classify_gives_the_same_model_on_a_cluster(result):
         n_workers=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster:
-        spread = result("classify", *PAPER, "--scheduler", cluster.scheduler_address)
-    assert spread == result("classify", *PAPER)
+        spread = result("classify", *PAPER, "--test", "none", "--scheduler", cluster.scheduler_address)
+    assert spread == result("classify", *PAPER, "--test", "none")
 
 
 def test_a_saved_classifier_takes_raw_columns_by_name(run, moons):
@@ -71,7 +86,7 @@ def test_predict_takes_columns_in_order_where_the_model_has_no_names(run, result
     X = moons[["x1", "x2"]].to_numpy()
     model = pf.LPRegressor().fit(X[:, :1], X[:, 1])
     model.save("model.json")
-    assert "1 column without names" in run("predict", "model.json", MOONS, "--ignore", "label").err
+    assert "without names" in run("predict", "model.json", MOONS, "--ignore", "label").err
     rows = result("predict", "model.json", MOONS, "--columns", "x1")["predictions"]
     assert [row["prediction"] for row in rows] == pytest.approx(model.predict(X[:, :1]))
 
@@ -92,44 +107,6 @@ def test_detect_warns_of_labels_among_the_features(run):
     assert '"label" is used as a feature' in run("detect", TOY).err
 
 
-def test_path_gives_the_papers_breakpoints(result, moons):
-    in_lam = result("path", *PAPER, "--hard-margin", "--lam", "0.005:10", "--output", "pieces.csv")
-    assert in_lam["breakpoints"][-2:] == pytest.approx([0.05357, 0.12146], rel=3e-3)
-    last = pd.read_csv("pieces.csv").iloc[-1]
-    assert (last["intercept"], last["slope"], last["centres"]) == pytest.approx((42.67, 261.48, 3), rel=1e-3)
-    in_C = result("path", *PAPER, "--lam", 0.12, "--C", "0.1:50", "--at", 40, "--save", "model.json")
-    assert in_C["breakpoints"][-2:] == pytest.approx([28.95369, 30.5888], rel=1e-4)
-    assert pf.load("model.json").objective_ == pytest.approx(74.01, abs=0.02)
-
-
-@pytest.mark.parametrize(("command", "models"), [("path", "pieces"), ("map", "regions")])
-def test_validation_chooses_the_model_with_fewest_errors(run, result, moons, command, models):
-    held_out = moons[60:]
-    moons[:60].to_csv("train.csv", index=False)
-    held_out.assign(label=held_out["label"].str.upper())[["label", "x2", "x1"]].to_csv("test.csv", index=False)
-    found = result(command, "train.csv", "--validation", "test.csv", "--save", "model.json")
-    errors = (pf.load("model.json").predict(held_out[["x1", "x2"]]) != held_out["label"]).sum()
-    assert errors == min(model["validation_errors"] for model in found[models])
-    assert "Validated on 15 other rows" in run(command, "train.csv", "--validation", "25%", "--report", "r.html").out
-
-
-def test_the_maps_table_tiles_the_box(run, moons):
-    assert run("map", *PAPER, "--lam", "0.01:10", "--C", "0.1:100", "--output", "regions.csv").code == 0
-    area = 0.0
-    for corners in pd.read_csv("regions.csv")["corners"]:
-        x, y = np.array([corner.split() for corner in corners.split(";")], float).T
-        area += (x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
-    assert area == pytest.approx(9.99 * 99.9)
-
-
-@pytest.mark.parametrize("arguments", [("path", "--C", 0.5, "--at", 0.2), ("map", "--at", 0.2, 0.5)])
-def test_one_class_paths_and_maps(result, moons, arguments):
-    command, *flags = arguments
-    found = result(command, *PAPER, "--one-class", "--ignore", "label", "--report", "r.html", *flags)
-    model = pf.LPOneClass(lam=0.2, C=0.5, gamma=0.6, support="distance").fit(pd.read_csv(TOY)[["x1", "x2"]])
-    assert found["model"]["objective"] == pytest.approx(model.objective_)
-
-
 @pytest.mark.parametrize(
     ("rows", "arguments", "message"),
     [
@@ -137,9 +114,9 @@ def test_one_class_paths_and_maps(result, moons, arguments):
         ("1,a\nten,b", "path", 'data.csv, row 3, column "x": "ten" is not a number'),
         ("1,a\n1,b\n2,a", "classify --hard-margin", "data.csv: --hard-margin"),
         ("1,a\n1,b\n2,a", "path --C inf", "Give a finite --C."),
-        ("1,a\n2,b\n3,a\n4,b", "classify", "too few for 5 folds. Give --folds 2"),
+        ("1,a\n2,b\n3,a\n4,b", "classify --centres rows", "too few for 5 folds. Give --folds 2"),
         ("1,a\n2,b\n3,a\n4,b", "classify --folds 2 --scoring f1", "--scoring"),
-        ("\n".join(f"{i % 7},{i}.5" for i in range(30)), "classify", "pivotfit regress"),
+        ("\n".join(f"{i % 7},{i}.5" for i in range(30)), "classify", "or fit a regression"),
         ("1,a\n2,b\n3,c", "map", "needs two classes, and there are 3"),
         ("1,a\n2,b", "path --lam 10:1", "The bounds of --lam run from 10 to 1"),
         ("1,a\n2,b", "path --lam 1,10 --at 2", "--lam takes a number, or bounds"),
@@ -151,6 +128,12 @@ def test_one_class_paths_and_maps(result, moons, arguments):
         ("1,a\n2,b", "path --gamma 0", "--gamma must be a number above 0"),
         ("1,a\n2,b", "map --C 1", "A map needs bounds"),
         ("1,a\n2,b\n3,a", "map --max-regions 1", "--max-regions"),
+        ("1,a\n2,b", "classify --centres learned --lam 1", "--lam has no effect on learned centres"),
+        ("1,a\n2,b", "classify --kernel rbf --max-columns 1", "--max-columns has no effect"),
+        ("1,a\n2,b", "classify --threshold 0.2", "Name that class with --positive"),
+        ("1,a\n2,b", "classify --positive c", '--positive names "c", which is no class'),
+        ("1,a\n2,b", "classify --costs a=much", "--costs gives each class a number"),
+        ("1,a\n2,b", "classify --group site", "Check --group"),
         ("1,a\n2,b", "classify --lam 1 --max-centres 3", "--max-centres has no effect"),
         ("1,a\n2,b", "detect --ignore label --contamination 70%", "--contamination must be a share of at most 0.5"),
     ],

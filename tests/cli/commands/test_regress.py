@@ -14,7 +14,19 @@ X, Y = TABLE.drop("id", "minutes").to_numpy(), TABLE["minutes"].to_numpy()
 @pytest.mark.parametrize("flags", [[], ["--no-scale"], ["--no-intercept"]])
 def test_coefficients_are_in_raw_units_and_the_saved_model_agrees(run, tmp_path, flags):
     result = json.loads(
-        run("regress", EXAMPLE, "--quantile", "73%", "--json", "--save", tmp_path / "m.json", *flags).out
+        run(
+            "regress",
+            EXAMPLE,
+            "--quantile",
+            "73%",
+            "--no-calibrate",
+            "--resamples",
+            0,
+            "--json",
+            "--save",
+            tmp_path / "m.json",
+            *flags,
+        ).out
     )
     peer = QuantileRegressor(quantile=0.73, alpha=0, fit_intercept="--no-intercept" not in flags).fit(X, Y)
     assert list(result["coefficients"].values()) == pytest.approx(peer.coef_)
@@ -31,7 +43,12 @@ def test_the_best_subset_is_the_simulated_one(run):
 
 
 def test_cross_validation_does_not_depend_on_the_jobs(run):
-    one, two = (json.loads(run("regress", EXAMPLE, "--lam", "cv", "--jobs", jobs, "--json").out) for jobs in (1, 2))
+    one, two = (
+        json.loads(
+            run("regress", EXAMPLE, "--lam", "cv", "--jobs", jobs, "--resamples", 20, "--folds", 3, "--json").out
+        )
+        for jobs in (1, 2)
+    )
     assert one == two
     assert one["lam_range"][0] <= one["lam"] <= one["lam_range"][1]
 
@@ -39,11 +56,11 @@ def test_cross_validation_does_not_depend_on_the_jobs(run):
 @pytest.mark.parametrize(("flags", "figures"), [(["--lam", "cv"], 3), (["--max-terms", 1], 1)])
 def test_the_report_keeps_names_as_text(run, tmp_path, flags, figures):
     TABLE.head(40).rename({"distance_km": "<b>$km$", "minutes": "<i>$t$"}).write_csv(tmp_path / "d.csv")
-    assert run("regress", tmp_path / "d.csv", "--report", tmp_path / "r.html", *flags).code == 0
+    assert run("regress", tmp_path / "d.csv", "--report", tmp_path / "r.html", "--resamples", 0, *flags).code == 0
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;$km$" in html
     assert "<i>$t$" not in html
-    assert html.count("<img") == figures
+    assert html.count("<figure") == figures
 
 
 def test_a_constant_target_has_a_report(run, tmp_path):
@@ -61,6 +78,9 @@ def test_a_constant_target_has_a_report(run, tmp_path):
         (["--lam", 1, "--max-terms", 2], "takes no --lam"),
         (["--loss", "huber", "--quantile", 0.9], "--quantile belongs to --loss quantile"),
         (["--quantile", 90], "--quantile takes a share between 0 and 1"),
+        (["--centres", "learned", "--lam", 1], "--lam has no effect on learned centres"),
+        (["--max-centres", 3], "--max-centres has no effect without --centres learned"),
+        (["--quantile", "0.001,0.5"], "--no-calibrate"),
         (["--term-cost", -1], "--term-cost must be"),
         (["--lam", "cv", "--folds", 500], "cannot be split"),
     ],

@@ -68,10 +68,12 @@ def test_several_quantiles_are_fitted_saved_and_drawn(regress, run, tmp_path):
     flags = "--quantile", "0.9,0.1,0.5", "--resamples", 19, "--save", "m.json", "--report", "r.html"
     models = regress(table, *flags, "--json")["models"]
     predicted = pd.DataFrame(json.loads(run("predict", "m.json", "my orders.csv", "--json").out)["predictions"])
+    lines = []
     for model, quantile in zip(models, (0.1, 0.5, 0.9), strict=True):
         peer = QuantileRegressor(quantile=quantile, alpha=0).fit(table[["year", "weight"]], table.cost)
         assert list(model["coefficients"].values()) == pytest.approx(peer.coef_)
-        assert list(predicted[f"prediction {quantile}"]) == pytest.approx(peer.predict(table[["year", "weight"]]))
+        lines.append(peer.predict(table[["year", "weight"]]) + (model["shift"] or 0))
+    assert predicted.filter(like="prediction").to_numpy() == pytest.approx(np.sort(np.transpose(lines)))
     assert "The band is the 90% interval" in (tmp_path / "r.html").read_text("utf-8")
     assert "they aim at 80.0%" in regress(table, *flags[:4]).out
 
@@ -117,10 +119,30 @@ def test_a_test_share_is_kept_from_the_fit(regress):
     assert result["mean_absolute_error"] < 1e-9 < 0.5 < result["test"]["mean_absolute_error"]
 
 
-def test_a_level_that_only_the_test_rows_have_gets_a_warning(regress):
+def test_a_level_that_only_the_test_rows_have_counts_as_the_average_one(regress):
     table = orders()
     table.loc[[2, 13], "site"] = "west"  # the split of seed 0 holds out these rows
-    assert "west" in regress(table, "--test", 0.25, "--resamples", 0).err
+    regress(table, "--test", 0.25, "--resamples", 0, "--save", "m.json")
+    with pytest.warns(pf.PivotfitWarning, match="west"):
+        south, north, east, west = pf.load("m.json").predict(
+            table.iloc[[30] * 4].assign(site=["süd", "north", "east", "west"])
+        )
+    assert south < west < east
+    assert west != north
+
+
+def test_each_error_says_which_rows_it_is_of(regress):
+    found, out = (regress(orders(), "--test", "25%", "--resamples", 0, *flags) for flags in (["--json"], []))
+    assert f"{found['test']['mean_absolute_error']:.3g} mean absolute error on the test rows" in out.out
+    assert f"{found['mean_absolute_error']:.3g} mean absolute error on the training rows" in out.out
+
+
+@pytest.mark.parametrize("flags", [[], ["--quantile", "0.1,0.9"]])
+def test_learned_centres_follow_a_curve_that_no_line_can(regress, flags):
+    x = np.linspace(-3, 3, 300)
+    table = pd.DataFrame({"x": x, "y": np.cos(x) + np.random.default_rng(0).normal(0, 0.05, 300)})
+    regress(table, "--centres", "learned", "--test", "25%", "--save", "m.json", "--json", *flags)
+    assert np.abs(pf.load("m.json").predict(table).T - np.cos(x)).mean() < 0.1
 
 
 def test_the_output_says_what_was_done_to_the_table(regress):
@@ -128,10 +150,10 @@ def test_the_output_says_what_was_done_to_the_table(regress):
     table.loc[50, "cost"] = None
     result = regress(table, "--resamples", 0, "--json")
     assert (result["rows"], result["features"]) == (89, ["year", "weight", "size", "site", "rush"])
-    for words in "Encoded site as a 0/1 column for each level but north", "2 in site with north", "rownames":
+    for words in "Encoded site as a 0/1 column for each level but north", "2 in size with medium", "rownames":
         assert words in " ".join(result["notes"])
 
 
-@pytest.mark.parametrize("flags", [["--folds", 3], ["--select", "sparsest"], ["--time-limit", 5]])
+@pytest.mark.parametrize("flags", [["--select", "sparsest"], ["--time-limit", 5]])
 def test_a_flag_without_effect_gets_a_warning(regress, flags):
     assert f"{flags[0]} has no effect" in regress(orders(), *flags, "--resamples", 0).err

@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 import typer
 
+import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
-from pivotfit.cli.shared import options
-from pivotfit.cli.shared.flags import command_line
+from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared.show import show
 
 
 def detect(
@@ -14,7 +15,7 @@ def detect(
     data: model_options.Data,
     contamination: Annotated[
         str | None,
-        typer.Option(metavar="SHARE", help="Flag this share of the rows: 0.05 or 5%.  [default: about 10%]"),
+        typer.Option(metavar="SHARE", help="Flag this share of the rows: 0.05 or 5%.  [default: those far out]"),
     ] = None,
     target: Annotated[
         str | None, typer.Option(metavar="NAME", help="A column of known labels, to compare with; it is not fitted.")
@@ -41,21 +42,11 @@ def detect(
     degree: model_options.Degree = 3,
     coef0: model_options.Coef0 = 0.0,
     scale: model_options.Scale = True,
-    top: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Outliers to print.  [default: 10; with --json, all]")
-    ] = None,
-    as_json: options.Json = False,
-    report: options.Report = None,
+    top: options.Top = None,
     save: options.Save = None,
-    output: options.Output = None,
-    id_column: options.Id = None,
-    columns: options.Columns = None,
-    ignore: options.Ignore = None,
-    levels: options.Levels = None,
-    no_header: options.NoHeader = False,
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
+    *,
+    showing: options.Showing,
+    reading: options.Reading,
 ) -> None:
     """Describe where the rows lie with few centres, and list those that lie outside.
 
@@ -65,49 +56,11 @@ def detect(
       pivotfit detect examples/moons.csv --ignore label --report report.html
       pivotfit detect readings.csv --contamination 1% --save detector.json
     """
-    import pivotfit as pf
-    from pivotfit.cli.kernel.output import MOST_ROWS, model_json, print_command, print_reading, reading_json
-    from pivotfit.cli.kernel.training import read_training
-    from pivotfit.cli.shared import files
-    from pivotfit.cli.shared.output import print_json, print_table, records, say
-    from pivotfit.estimators.one_class import LPOneClass
-    from pivotfit.estimators.saving import pipeline
-    from pivotfit.progress import announce
-    from pivotfit.reports.kernel.detection import Detection, detection_report
-    from pivotfit.reports.kernel.model import setting
-
-    files.check_outputs([data], report, save, table=output)
-    flagged = None if contamination is None else model_options.share("--contamination", contamination)
-    model = LPOneClass(
-        support=support or ("constant" if kernel == "rbf" else "distance"),
-        **model_options.given(lam=lam, C=C, gamma=gamma, contamination=flagged),
+    files.check_outputs([data], showing.report, save, table=showing.output)
+    flagged = None if contamination is None else options.share("--contamination", contamination)
+    model = pf.LPOneClass(
+        **model_options.given(lam=lam, C=C, gamma=gamma, support=support, contamination=flagged),
         **model_options.kernel_options(kernel, degree, coef0, one_class=True),
     )
-    reading = options.reading(encoding, sheet, decimal, id_column, columns, ignore, levels=levels, no_header=no_header)
-    training = read_training(data, reading, target=target, kind="none", scale=scale)
-    announce("Fitting")
-    with training.naming_source():
-        model.fit(training.X)
-    detection = Detection(
-        model, training, command_line(context, "--gamma", "--C", "--lam"), model.decision_function(training.X)
-    )
-    if report:
-        files.save_report(report, detection_report(detection))
-    if save:
-        training.save(save, model)
-    if output:
-        files.save_table(output, pf.predict(pipeline(training.encoder, model), training.table))
-    if as_json:
-        found: dict[str, object] = {"offset": model.offset_, "flagged": detection.count, "roc_auc": detection.roc_auc()}
-        found["outliers"] = records(detection.outliers())[:top]
-        print_json(model_json(model, training, detection.command) | found | reading_json(training))
-        return
-    say(detection.title, style="bold")
-    say(detection.outcome())
-    if labels := detection.label_table():
-        print_table("Against the known labels", *labels, most=MOST_ROWS)
-    if detection.count:
-        print_table("Outliers, most unusual first", *detection.outlier_table(), most=top or 10)
-    say(f"\n{detection.rule()}")
-    print_reading(setting(model, training), training)
-    print_command(model, detection.command)
+    evaluation = pf.evaluate(model, pf.read_rows(data, target=target, kind="none", **reading.arguments()), scale=scale)
+    show(context, pf.report(evaluation, top=top), showing, ("the model", save, evaluation.model.save))

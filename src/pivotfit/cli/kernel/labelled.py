@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from pivotfit.cli.kernel import options as model_options
+from pivotfit.cli.shared import options
 from pivotfit.errors import InputError
 from pivotfit.tables.features import Features, read_features, read_like
 from pivotfit.tables.names import folded, listed, quoted
@@ -54,7 +54,7 @@ def held_out(
         other = read_like(path, table, reading)
         _warn_if_seen(table, other, flag)
         return table, _with_classes_of(table, other) if classes else other
-    share, strata = model_options.share(flag, rows), table.target if classes else None
+    share, strata = options.share(flag, rows), table.target if classes else None
     try:
         parts = train_test_split(np.arange(len(table.rows)), test_size=share, stratify=strata, random_state=seed)
     except ValueError:

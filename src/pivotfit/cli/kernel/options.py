@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+import pivotfit as pf
+from pivotfit.cli.shared import options
 from pivotfit.errors import InputError
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table with a row for each example.")]
@@ -13,14 +15,6 @@ Target = Annotated[
     typer.Option(metavar="NAME", help="The column to predict.  [default: label, class or target, else the last]"),
 ]
 Scale = Annotated[bool, typer.Option(help="Standardise each feature; the saved model still takes raw values.")]
-Folds = Annotated[int, typer.Option(min=2, metavar="N", help="The folds of cross-validation.")]
-Test = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE|SHARE",
-        help="Score the model on rows that it never sees: this table, or this share of the rows (0.25 or 25%).",
-    ),
-]
 
 Kernel = Annotated[
     Literal["rbf", "linear", "poly", "sigmoid", "none"],
@@ -60,9 +54,9 @@ def class_options(signed: bool, cap_margin: bool, balanced: bool) -> dict[str, A
     return {"signed": signed, "cap_margin": cap_margin, "class_weight": "balanced" if balanced else None}
 
 
-def given(**options: Any) -> dict[str, Any]:
+def given(**values: Any) -> dict[str, Any]:
     """The options that the user set; the estimator has defaults for the others."""
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def numbers(flag: str, text: str, separator: str, form: str) -> tuple[float, ...]:
@@ -93,13 +87,15 @@ def shortfall_price(C: str | None, hard_margin: bool) -> str | None:
     return "inf" if hard_margin else C
 
 
-def share(flag: str, text: str) -> float:
-    """A share between 0 and 1, as 0.25 or 25%."""
-    form = "a share between 0 and 1, such as 0.25 or 25%"
-    value = numbers(flag, text.removesuffix("%"), "\n", form)[0] / (100 if text.endswith("%") else 1)
-    if not 0 < value < 1:
-        raise InputError(f"{flag} takes {form}, not {text!r}.")
-    return value
+def held_out_file(rows: str | None) -> Path | None:
+    """The table that --validation or --test names, unless it gives a share."""
+    return None if rows is None or rows.strip("0123456789.,%-") == "" else Path(rows)
+
+
+def held_out(flag: str, text: str, rows: "pf.Rows", reading: options.Reading) -> "float | pf.Rows":
+    """What the flag gives to `hold_out` or `evaluate`."""
+    path = held_out_file(text)
+    return pf.read_rows(path, like=rows, **reading.arguments()) if path else options.share(flag, text)
 
 
 def refuse(reason: str, flags: dict[str, object]) -> None:

@@ -33,6 +33,11 @@ class RoutesGroups:
         return routing
 
 
+def makes_folds(estimator: Any) -> bool:
+    """Whether its fit reads `cv`, `groups` and `time`. An estimator with a `cv` that it may not need says so."""
+    return bool(estimator._makes_folds() if hasattr(estimator, "_makes_folds") else hasattr(estimator, "cv"))
+
+
 def split(
     cv: Any, X: Any, y: Any, weight: Floats, groups: Any, *, classifier: bool, time: Any = None, seed: int | None = None
 ) -> list[Fold]:

@@ -1,0 +1,87 @@
+"""Thresholds, costs and rare classes, for every classifier."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+
+import pivotfit as pf
+
+MODELS = [
+    pf.LPClassifier(kernel=None, probability=True),
+    pf.LPClassifierCV(kernel=None, probability=True),
+    pf.PrototypeClassifier(),
+]
+each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+
+
+def loans(rows, seed, level=-0.5):
+    """Features, labels, and each row's true chance of being bad."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 3))
+    chances = expit(level + X @ [1.0, -0.7, 0.0])
+    return X, np.where(rng.random(rows) < chances, "bad", "good"), chances
+
+
+X, y, _ = loans(200, 0)
+NEW = loans(500, 1)[0]
+
+
+@each_model
+@pytest.mark.parametrize(
+    ("options", "cut"),
+    [
+        ({}, 0.5),
+        ({"pos_label": "bad", "threshold": 0.2}, 0.2),
+        ({"pos_label": "GOOD", "threshold": 0.4}, 0.6),
+        ({"costs": {"bad": 9}}, 0.1),
+        ({"class_weight": "balanced"}, np.mean(y == "bad")),
+    ],
+    ids=str,
+)
+def test_predictions_follow_the_probabilities_and_the_saved_rule(model, options, cut, tmp_path):
+    clone(model).set_params(**options).fit(X, y).save(tmp_path / "m.json")
+    loaded = pf.load(tmp_path / "m.json")
+    is_bad = loaded.predict_proba(NEW)[:, 0] > cut
+    assert 0 < is_bad.mean() < 1
+    assert (loaded.predict(NEW) == "bad").tolist() == (loaded.decision_function(NEW) < 0).tolist() == is_bad.tolist()
+
+
+@each_model
+def test_a_threshold_changes_no_probability(model):
+    plain, moved = (clone(model).set_params(pos_label="bad", threshold=cut).fit(X, y) for cut in (None, 0.1))
+    assert np.array_equal(plain.predict_proba(NEW), moved.predict_proba(NEW))
+
+
+def test_among_three_classes_the_least_expected_cost_wins():
+    model = pf.LPClassifier(costs={0: 5, 2: 2}).fit(X, np.digitize(X[:, 0] + X[:, 2], [-1, 1]))
+    expected_costs = model.predict_proba(NEW) @ ((1 - np.eye(3)) * [[5], [1], [2]])
+    assert model.predict(NEW).tolist() == expected_costs.argmin(axis=1).tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "model", [pf.LPClassifierCV(gammas=[0.05]), pf.LPClassifierCV(kernel=None), MODELS[2]], ids=str
+)
+def test_a_rare_class_is_ranked_and_gets_its_true_share_by_default(model):
+    (rows, labels, _), (new, truth, chances) = loans(600, 0, level=-3.4), loans(5000, 1, level=-3.4)
+    found = clone(model).fit(rows, labels).predict_proba(new)[:, 0]
+    assert roc_auc_score(truth == "bad", found) > roc_auc_score(truth == "bad", chances) - 0.06
+    assert found.mean() == pytest.approx(np.mean(labels == "bad"), abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"threshold": 0.2}, 'for "bad" or "good"'),
+        ({"threshold": 1, "pos_label": "bad"}, "between 0 and 1"),
+        ({"threshold": 0.2, "costs": {"bad": 2}}, "Costs set the threshold"),
+        ({"pos_label": "ugly"}, "no class"),
+        ({"costs": {"bad": 0}}, "above 0"),
+        ({"costs": [1, 2]}, "cost of missing"),
+    ],
+)
+def test_a_rule_that_is_unclear_is_refused(options, message):
+    with pytest.raises(pf.InputError, match=message):
+        pf.LPClassifierCV(**options).fit(X, y)
