@@ -114,11 +114,11 @@ def evaluate(
         seed: Fixes the split and the folds.
         n_jobs: If given, it takes the place of the estimator's own for these fits.
     """
-    steps = _steps(model, scale, checks.whole("seed", seed, 0))
+    steps = steps_for(model, scale, checks.whole("seed", seed, 0))
     estimator, folds = steps[-1][1], checks.whole("folds", folds, 2)
     if n_jobs:
         _set_jobs(estimator, n_jobs)
-    table = _read(X, y, groups, time, steps)
+    table = read_for(X, y, groups, time, steps)
     training, tested = table, None
     if test is not None and test is not False:
         if is_outlier_detector(estimator):
@@ -175,7 +175,7 @@ def _sketched(fitted: Fitted, examples: Examples) -> Any:
     return members(fitted.estimator)[0].encoder_.read(examples.X).values
 
 
-def _steps(model: Any, scale: bool, seed: int) -> list[tuple[str, Any]]:
+def steps_for(model: Any, scale: bool, seed: int) -> list[tuple[str, Any]]:
     """Unfitted copies, behind an encoder if they need one."""
     steps = list(clone(model).steps) if hasattr(model, "steps") else [("model", clone(model))]
     *before, estimator = (step for _, step in steps)
@@ -214,7 +214,7 @@ def _encoder(estimator: Any, scale: bool) -> TableEncoder:
     return TableEncoder(scale=scale, centre=intercept, reference=intercept and not positive, target="number")
 
 
-def _read(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]]) -> Rows:
+def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]]) -> Rows:
     kind, first = target_kind(steps[-1][1]), steps[0][1]
     given = {"target": y, "group": groups, "time": time}
     names: dict[str, Any] = {role: value for role, value in given.items() if isinstance(value, str)}
