@@ -30,8 +30,10 @@ class Applied:
             self.reader = _shared([member.encoder_ for member in members])
             self.columns = self.reader.encoding_
             return
-        alone = encoder and not scaler
-        self.reader = copy(encoder) if alone else TableEncoder.restored(EncoderRecord.of(**first_step(model)))
+        if encoder and not scaler:
+            self.reader = copy(encoder)
+        else:
+            self.reader = TableEncoder.restored(EncoderRecord.of(**first_step(model)))
         used = np.logical_or.reduce([_features_in_use(member) for member in members])
         names = {self.reader.names_[owner] for owner in self.reader.owners_[used]}
         self.columns = [column for column in self.reader.encoding_ if column.name in names]

@@ -44,8 +44,8 @@ class Policy:
         sample = values[:: max(len(values) // _MEDIAN_ROWS, 1)]
         known = values[~np.isnan(values)] if np.isnan(sample).all() else sample[~np.isnan(sample)]
         if column.levels:
-            fill = np.bincount(known.astype(np.int64), minlength=1).argmax()
-            return EncodedColumn.of(column, fill=float(fill), indicators=())
+            usual = np.bincount(known.astype(np.int64), minlength=1).argmax()
+            return EncodedColumn.of(column, fill=float(usual), indicators=())
         marks = self.mark_gaps and int(np.isnan(sample).sum()) >= _ENOUGH
         fill = np.median(known) if len(known) else 0
         return EncodedColumn.of(column, fill=float(fill), indicators=(), marks_gaps=marks)

@@ -123,7 +123,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             table = X if isinstance(X, Dataset) else open_table(X, "data", options, every_row=True)
         else:
             table = from_array(X, self.names_, as_text=any(each.levels or each.parts for each in self.encoding_))
-        rows = read_columns(table, self.columns_, options, lenient=True, unread=self.unread_)
+        unread = self.unread_ | {*self.names_} - {column.name for column in self.columns_}
+        rows = read_columns(table, self.columns_, options, lenient=True, unread=unread)
         for column, values in zip(self.encoding_, rows.values.T, strict=True):
             if not (column.takes_gaps or column.name in self.unread_) and (gaps := np.isnan(values)).any():
                 where = f"{rows.source}, row {rows.rows[gaps.argmax()]}, column {quoted(column.name)}"
@@ -191,7 +192,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         twin: Self = super().__sklearn_clone__()
-        vars(twin).update({"_listed": self._listed} if self._listed else {})
+        if self._listed:
+            twin._listed = self._listed
         return twin
 
     def __sklearn_tags__(self) -> Any:
@@ -204,7 +206,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             encoding = [EncodedColumn(**vars(column)) for column in state["encoding_"]]
             scaling = Scaling(mean=state["mean_"].tolist(), scale=state["scale_"].tolist()) if state["scale"] else None
             names = [column.name for column in encoding]
-            state = vars(self.restored(EncoderRecord(columns=names, named=True, encoding=encoding, scaling=scaling)))
+            record = EncoderRecord(columns=names, named=True, encoding=encoding, scaling=scaling)
+            state = dict(vars(self.restored(record)))
         super().__setstate__(state)
         if "encoding_" in state:
             self._coders = [Coder(column) for column in self.encoding_]
@@ -267,7 +270,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _name(self, names: Sequence[str], named: bool) -> None:
         self.names_, self.n_features_in_ = tuple(names), len(names)
         for stale in "feature_names_in_", "unread_":
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if named:
             self.feature_names_in_ = np.array(names, dtype=object)
 

@@ -99,7 +99,7 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
 
     def _record(self, shared: dict[str, Any]) -> QuantilesRecord:
         quantiles = [float(estimator.quantile) for estimator in self.estimators_]
-        models = [record_of(estimator) for estimator in self.estimators_]
+        models: list[Any] = [record_of(estimator) for estimator in self.estimators_]
         return QuantilesRecord(**shared, quantiles=quantiles, models=models, ordered=self.ordered_)
 
     def _restore(self, record: QuantilesRecord) -> None:

@@ -95,7 +95,8 @@ class OnnxGraph:
         x, centres = value - origin, centres - origin
         pulls = centres if widths is None else widths * centres
         squares = self.total(x * x) if widths is None else self.product(x * x, widths.T)
-        return self.product(x, -2 * pulls.T) + (pulls * centres).sum(axis=1) + squares
+        offsets: Floats = (pulls * centres).sum(axis=1)
+        return self.product(x, -2 * pulls.T) + offsets + squares
 
     def total(self, value: Value) -> Value:
         return Value(self, self._node("ReduceSum", value.code, np.array([1])), 1)

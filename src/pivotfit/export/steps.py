@@ -1,5 +1,6 @@
 """The steps of a prediction, from an estimator's record, as operations of a `Graph`."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from pivotfit.estimators.programs.ragona import ON_BOUNDARY
 from pivotfit.export.features import Reader
-from pivotfit.export.graph import Graph, Outputs, Value
+from pivotfit.export.graph import Graph, Operand, Outputs, Value
 from pivotfit.storage.estimators import (
     CalibrationRecord,
     ClassifierRecord,
@@ -57,7 +58,7 @@ def _with_no_class(classes: NDArray[Any]) -> NDArray[Any]:
     return np.append(labels, {"b": False, "f": np.nan}.get(labels.dtype.kind, min(int(labels.min()), 0) - 1))
 
 
-def _affine(X: Value, weights: Any, offsets: Any) -> Value:
+def _affine(X: Value, weights: Any, offsets: Operand) -> Value:
     return X.graph.product(X, np.array(weights, dtype=np.float64)) + offsets
 
 
@@ -113,9 +114,10 @@ def _detected(X: Value, record: OneClassRecord) -> Value:
     if record.log_scores:
         weights = np.array(expansion.coefficients[0])
         squares = graph.distances(X, np.array(expansion.centres)[weights > 0])
-        logs = (squares * -expansion.gamma + np.log(weights[weights > 0])).named("logs")
+        log_weights: list[float] = np.log(weights[weights > 0]).tolist()
+        logs = (squares * -expansion.gamma + log_weights).named("logs")
         top = graph.largest(logs)
-        scores = graph.total((logs - top).map("Exp")).map("Log") + top - np.log(1 - expansion.intercepts[0])
+        scores = graph.total((logs - top).map("Exp")).map("Log") + top - math.log(1 - expansion.intercepts[0])
     elif record.support == "distance":
         scores = _expansion(X, expansion) - graph.distances(X, np.array([record.mean])) * expansion.gamma
     else:

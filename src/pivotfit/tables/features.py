@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, has_id_name, has_row_name, is_id
+from pivotfit.tables.cells.counters import ROW_NAMES, has_row_name
 from pivotfit.tables.cells.dates import date_order, holds_dates, read_dates
-from pivotfit.tables.cells.ids import as_text, keys_of
+from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.labels import read_labels, without_label
 from pivotfit.tables.cells.levels import MANY_GAPS, level_key, positions
 from pivotfit.tables.cells.values import chosen, declared_levels, described, gap_error, gaps_in, read_values
@@ -22,13 +22,13 @@ from pivotfit.tables.items import id_column
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
 from pivotfit.tables.problems import Problems
+from pivotfit.tables.row_ids import group_codes, repeated_ids, without_counters
 from pivotfit.tables.sources import TableLike, open_table
 from pivotfit.tables.table import RawColumn, Table, shown_name, warn
 from pivotfit.tables.targets import TargetKind, as_classes, default_target, spelt_like
 
 MAX_CATEGORY_LEVELS = 100_000
 
-_MANY_GROUPS = 20  # an id column with fewer values, such as region_id, is a category
 _NEEDED = "The model needs it: add or rename that column."
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01T00:00:00")
@@ -157,19 +157,19 @@ def read_features(
         outcome = default_target(found, options, [ids, grouping, timing])
     asked = {folded(name) for name in options.columns}
     if by_default:
-        grouping = _repeated_ids(found, ids, [outcome, timing], options)
+        grouping = repeated_ids(found, ids, [outcome, timing], options)
     listed_by_user = ids and not options.id and folded(ids.name) in asked and has_row_name(ids)
     splitting = [raw for raw in (grouping, timing) if raw and folded(raw.name) not in asked and not holds_dates(raw)]
     raws = chosen(found, options, [None if listed_by_user else ids, outcome, *splitting])
     if not options.columns:
-        raws = _without_counters(found, raws)
+        raws = without_counters(found, raws)
     problems, known = Problems(found.source), declared_levels(found, options, MAX_CATEGORY_LEVELS)
     for raw in (raw for raw in raws if raw.name not in known and holds_dates(raw)):
         known[raw.name] = DateColumn(raw.name, order=date_order(found, raw, options.date_order))
     columns = described(found, raws, known, problems, MAX_CATEGORY_LEVELS)
-    unlabelled = outcome and (
-        outcome.gaps if kind == "number" else without_label(found, outcome, known.get(outcome.name))
-    )
+    unlabelled = outcome.gaps if outcome else None
+    if outcome and kind != "number":
+        unlabelled = without_label(found, outcome, known.get(outcome.name))
     rows = _read(found, columns, ids, outcome, unlabelled, kind, options, problems)
     rows = replace(rows, **_splitting(found, rows, grouping, timing, options))
     naming = (
@@ -190,7 +190,7 @@ def read_like(table: TableLike, like: Rows, options: ReadOptions = DEFAULTS) -> 
     outcome = None if like.target_name is None else found.require(like.target_name, "Add the true values.")
     ids = found.find(options.id) if options.id else found.find("id", *ROW_NAMES)
     classes = [] if like.target is None or like.target_kind == "number" else np.unique(like.target).astype(str).tolist()
-    unlabelled = outcome and outcome.gaps & ~as_text(outcome.cells).is_in(classes).fill_null(False).to_numpy()
+    unlabelled = outcome.gaps & ~as_text(outcome.cells).is_in(classes).fill_null(False).to_numpy() if outcome else None
     rows = _read(found, columns, ids, outcome, unlabelled, like.target_kind, options, problems, lenient=True)
     grouping, timing = (None if name is None else found.find(name) for name in (like.group_name, like.time_name))
     order = next(
@@ -219,7 +219,7 @@ def read_columns(
         return rows
     found = _as_table(table) if isinstance(table, Dataset) else open_table(table, "items", options, every_row=True)
     ids = None if isinstance(table, Dataset) else id_column(found, options)
-    is_feature = ids and not options.id and folded(ids.name) in (folded(column.name) for column in wanted)
+    is_feature = ids and not options.id and folded(ids.name) in map(folded, [*unread, *(own.name for own in wanted)])
     if unread:
         skipped, empty = set(map(folded, unread)), pl.Series(dtype=pl.Float64).clear(len(found.rows))
         others = (raw for raw in found.columns if folded(raw.name) not in skipped)
@@ -359,31 +359,15 @@ def _read(
     )
 
 
-def _repeated_ids(
-    table: Table, ids: RawColumn | None, taken: Collection[RawColumn | None], options: ReadOptions
-) -> RawColumn | None:
-    """The ids, if they repeat. Or else a column such as patient_id that does, unless the user says what it is."""
-    if ids and (options.id or not has_row_name(ids)) and ids.cells.drop_nulls().is_duplicated().any():
-        return ids
-    spoken_for = {folded(name) for name in (*options.columns, *(options.levels or ()))}
-    named = (
-        raw for raw in table.columns if raw not in taken and has_id_name(raw) and folded(raw.name) not in spoken_for
-    )
-    return next((raw for raw in named if _MANY_GROUPS <= raw.cells.n_unique() < 0.9 * len(raw.cells)), None)
-
-
 def _splitting(
     table: Table, rows: Rows, group: RawColumn | None, time: RawColumn | None, options: ReadOptions
 ) -> dict[str, Any]:
     """The fields of `Rows` that say how those of the table's rows may be split."""
     fields: dict[str, Any] = {}
     kept = np.isin(table.rows, rows.rows) if rows.without_target else slice(None)
-    if group:  # a row with no group is one of its own
-        keys = keys_of(group.cells)
-        codes = keys.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()
-        codes = np.where(codes > 0, codes, -np.arange(len(codes)))[kept]
-        _, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
-        fields |= {"group_name": group.name, "groups": codes, "group_labels": keys.to_numpy()[kept][firsts]}
+    if group:
+        codes, labels = group_codes(group, kept)
+        fields |= {"group_name": group.name, "groups": codes, "group_labels": labels}
     if time:
         column = DateColumn(time.name) if holds_dates(time) else Column(time.name)
         times = _values(table, {time: column}, options, Problems(table.source), lenient=False)[1][:, 0]
@@ -391,17 +375,3 @@ def _splitting(
             raise gap_error(table, time, np.isnan(times), "Fill it in or remove the row.")
         fields |= {"time_name": time.name, "times": times[kept]}
     return fields
-
-
-def _without_counters(table: Table, raws: list[RawColumn]) -> list[RawColumn]:
-    leading = table.columns[0]
-    counters = [raw for raw in raws if is_id(raw, first=raw is leading) or counts_rows(raw, first=raw is leading)]
-    if not counters:
-        return raws
-    names = listed(quoted(raw.name) for raw in counters)
-    if len(counters) == len(raws):
-        warn(f"{table.source}: {names} may only number the rows, but there is no other feature. Check the table.")
-        return raws
-    doubt = f"{table.source}: left out {names}, which only tells the rows apart."
-    warn(doubt, " To use such a column, list the features in ", Option("columns"), ".")
-    return [raw for raw in raws if raw not in counters]
