@@ -1,3 +1,4 @@
+from .demonstration.tour import demo as demo
 from .errors import (
     InputError as InputError,
     PivotfitError as PivotfitError,
@@ -17,6 +18,7 @@ from .estimators.quantile_regressors import QuantileRegressors as QuantileRegres
 from .estimators.regressor import LPRegressor as LPRegressor
 from .estimators.sensitivity import Map as Map, Path as Path
 from .estimators.subset_regressor import SubsetRegressor as SubsetRegressor
+from .estimators.tracing import trace_map as trace_map, trace_path as trace_path
 from .export import export_c as export_c, export_onnx as export_onnx
 from .loading import load as load, save as save
 from .objective.camps.learn import learn_camps as learn_camps

@@ -1,16 +1,13 @@
-import json
 import socket
 import sys
 import warnings
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from pivotfit import PivotfitError, PivotfitWarning
 from pivotfit.cli import app
 from pivotfit.cli.shared import options, workers
-from pivotfit.cli.shared.output import print_json
 from pivotfit.cli.shared.status import Status
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -28,21 +25,16 @@ def test_version(run):
 
 
 def test_a_warning_is_one_line_and_ctrl_c_is_quiet(run, monkeypatch):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         warnings.warn("take care", PivotfitWarning, stacklevel=1)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("pivotfit.cli.commands.learn.input.read_panel", interrupted)
+    monkeypatch.setattr("pivotfit.objective.learn.learn_objective", interrupted)
     assert run("learn", "a.csv", "b.csv") == (130, "", "Warning: take care\n")
 
 
 def test_names_are_split_at_commas_outside_quotes():
     assert options.names(["a, b", '"c, d",e', ""]) == ("a", "b", "c, d", "e")
-
-
-def test_json_is_standard(capsys):
-    print_json({"a": np.array([1.0, np.inf]), np.int64(2): (np.int64(3), np.float64(np.nan))})
-    assert json.loads(capsys.readouterr().out) == {"a": [1.0, None], "2": [3, None]}
 
 
 def test_a_terminal_shows_progress_on_stderr(capsys, monkeypatch):

@@ -129,7 +129,8 @@ class Document:
     facts: Sequence[tuple[str, object] | None] = ()  # the main figures, each as its label and its value
     sections: Sequence[Section | None] = ()
     data: Callable[[], Mapping[str, object]] = dict  # makes the JSON; arrays, dataclasses and NaN are fine in it
-    sheets: Mapping[str, Callable[[], Columns]] = field(default_factory=dict)  # whole tables; a CSV gets the first
+    sheets: Mapping[str, Callable[[], Columns]] = field(default_factory=dict)  # whole tables, for a workbook
+    main_sheet: str | None = None  # the one that a CSV gets, if not the first
 
 
 def records(columns: Columns) -> list[dict[str, object]]:

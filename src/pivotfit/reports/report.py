@@ -86,7 +86,7 @@ class Report:
 
     def to_csv(self) -> str:
         """The main table, with all its rows."""
-        return csv_text(self._sheet(self._sheet_names()[0]))
+        return csv_text(self._sheet(self._main_sheet()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page (.html), the JSON (.json), the text (.txt), or tables as `save_tables` does."""
@@ -108,9 +108,10 @@ class Report:
 
     def save_tables(self, path: str | os.PathLike[str]) -> None:
         """Write every table to a workbook (.xlsx), or the main one as .parquet, .tsv or else CSV."""
-        names = self._sheet_names()[: None if Path(path).suffix.lower() == ".xlsx" else 1]
+        main = self._main_sheet()
+        names = self.document.sheets if Path(path).suffix.lower() == ".xlsx" else [main]
         sheets = {name: self._sheet(name) for name in names}
-        write_table(Path(path), sheets[names[0]], sheets)
+        write_table(Path(path), sheets[main], sheets)
 
     def spelt(self, spelling: Spelling) -> Self:
         """The same report, with the options in its advice written by this function, as the commands write flags."""
@@ -121,10 +122,10 @@ class Report:
 
         return terminal.text(self.document, self.spelling, width)
 
-    def _sheet_names(self) -> list[str]:
+    def _main_sheet(self) -> str:
         if not self.document.sheets:
             raise InputError("This report has no table to write. Save it as a page or as JSON.")
-        return list(self.document.sheets)
+        return self.document.main_sheet or next(iter(self.document.sheets))
 
     def _sheet(self, name: str) -> Columns:
         return {

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from pivotfit.cli.commands.demo.simulated_panel import TRUE_WORTH, simulate
+from pivotfit.demonstration.simulated_panel import TRUE_WORTH, simulate
 
 ROOT = Path(__file__).parents[3]
 ITEMS, ANSWERS = ROOT / "examples" / "items.csv", ROOT / "examples" / "comparisons.csv"
@@ -153,5 +153,5 @@ def test_users_text_stays_text(run, tmp_path, page):
     assert metric in page.inner_text("main")
     assert item in page.inner_text("main")
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.locator(".plot svg:visible").count() == page.locator("figure").count() > 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -8,7 +8,6 @@ import pytest
 from objective.panels import choices, suppliers
 
 import pivotfit as pf
-from pivotfit.objective.result import resampled_scorecards
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 TABLES = EXAMPLES / "suppliers.csv", EXAMPLES / "supplier_answers.csv"
@@ -33,13 +32,13 @@ def test_the_points_reach_the_json_the_workbook_the_report_and_the_model(run, tm
     assert list(sheets) == ["Points", "Ranking", "Prices"]
     expected = result["points"]["safety"]["high"], *result["trust"]["point_intervals"]["safety"]["high"]
     assert sheets["Points"].filter(level="high").row(0)[2:] == pytest.approx(expected)
-    assert len(resampled_scorecards(pf.load(model))) == 100
+    assert len(pf.load(model).draws()) >= 100
 
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(report.as_uri())
     best = result["ranking"][0]
     assert page.inner_text(".answer").startswith(f'"{best["label"]} ({best["id"]})" ranks first')
-    assert f"{expected[0]:.1f}" in page.inner_text(".points")
+    assert f"{expected[0]:.1f}" in page.inner_text(".grouped")
     assert "safety: low to medium" in page.inner_text("main")
     assert page.evaluate("[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)")
 

@@ -79,6 +79,8 @@ def _flag(option: Option, flags: Collection[str]) -> str:
         flag = f"--no-{flag[2:]}"
     if flag not in flags:
         return str(option)
+    if flag == "--at" and isinstance(option.value, tuple):  # a point on a map is two words
+        return " ".join([flag, *map(_typed, option.value)])
     return (
         flag if option.value is None or isinstance(option.value, bool) else f"{flag} {shell_word(_typed(option.value))}"
     )

@@ -1,0 +1,1 @@
+"""Both jobs at work, on data that comes with the package."""
