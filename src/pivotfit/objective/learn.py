@@ -40,6 +40,7 @@ def learn_objective(
     ignore: Sequence[str] = (),
     encoding: str = "utf-8",
     decimal: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     sheet: str | None = None,
     comparisons_sheet: str | None = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
@@ -76,7 +77,7 @@ def learn_objective(
             Under the logit it is the log-likelihood that a term must gain.
         min_share: The least share of influence, from 0 to 1, by metric.
         max_share: The greatest.
-        share_order: Pairs of metrics; the first has at least the share of the second. A third entry is a factor:
+        share_order: Lists of metrics, in which each has at least the share of the next. A last number is a factor:
             ("safety", "cost", 2) asks for twice the share.
         time_limit: Seconds for the search for terms, or None for no limit. The result says what gap remains.
         random_state: Seeds the folds, and the draws behind every interval.
@@ -88,6 +89,7 @@ def learn_objective(
         ignore: Columns of `items` to leave out.
         encoding: Of text files.
         decimal: The decimal mark in text, "." or ",", where the numbers leave it in doubt.
+        date_order: "dmy" or "mdy", where dates such as 03/04/2025 leave it in doubt.
         sheet: The sheet to read of a workbook.
         comparisons_sheet: That of the comparisons, if it is another.
         levels: The order of a criterion's levels, worst first. Any other column of a few words is a category,
@@ -129,6 +131,7 @@ def learn_objective(
         ignore=ignore,
         encoding=encoding,
         decimal=decimal,
+        date_order=date_order,
         sheet=sheet,
         comparisons_sheet=comparisons_sheet,
         levels=levels,

@@ -1,7 +1,9 @@
 """The options of `learn_objective`, checked and matched to the metrics."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -144,16 +146,27 @@ def share_demands(
                 raise InputError(part, Option(option), f" must be a number from 0 to 1, not {share:g}.")
             text = f"{quoted(name)} has a share of at {words} {100 * share:g}%"
             demands.append(Demand(sign * (own(name) - share), text))
-    for demand in share_order:
-        if isinstance(demand, str) or not isinstance(demand, Collection) or len(demand) not in (2, 3):
-            example = '[("safety", "cost")], or with a factor, [("safety", "cost", 2)]'
-            raise InputError(Option("share_order"), f" lists pairs of metrics, the greater first, as in {example}.")
-        greater, lesser, given, *_ = [*demand, 1]
-        factor = checks.number("share_order", given, positive=True, part="A factor in ")
-        times = "" if factor == 1 else f"{factor:g} times "
-        text = f"{quoted(greater)} has at least {times}the share of {quoted(lesser)}"
-        demands.append(Demand((factor * own(lesser) - own(greater)) / max(factor, 1), text))
+    for chain in share_order:
+        names, factor = _chain(chain, metrics)
+        for greater, lesser in pairwise(names):
+            times = "" if factor == 1 else f"{factor:g} times "
+            text = f"{quoted(greater)} has at least {times}the share of {quoted(lesser)}"
+            demands.append(Demand((factor * own(lesser) - own(greater)) / max(factor, 1), text))
     return tuple(demands)
+
+
+def _chain(given: object, metrics: Sequence[str]) -> tuple[list[Any], float]:
+    """The metrics and their factor: a number at the end, which may be text unless that is a metric's name."""
+    names, factor = list(given) if isinstance(given, Collection) and not isinstance(given, str) else [], 1.0
+    if names and names[-1] not in metrics and re.fullmatch(r"-?\d*\.?\d+", str(names[-1])):
+        factor = float(names.pop())
+    elif names and not isinstance(names[-1], str):
+        factor = names.pop()
+    if len(names) < 2:
+        example = Option("share_order", [("safety", "cost", 2)])
+        problem = " lists two or more metrics, the greater first, and then any factor, as in "
+        raise InputError(Option("share_order"), problem, example, ".")
+    return names, checks.number("share_order", factor, positive=True, part="A factor in ")
 
 
 def _by_metric(option: Any, metrics: Sequence[str], default: object) -> list[Any]:

@@ -33,8 +33,6 @@ from pivotfit.tables.names import match_name
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.sources import TableLike
 
-_NO_DRAWS = "The saved model has no draws of its weights, and no answers to make them from. Refit it, and call "
-
 
 @dataclass(eq=False, repr=False)
 class Objective:
@@ -285,11 +283,16 @@ class Objective:
     def intervals(self, level: float = 0.9, *, n_jobs: int | None = None) -> dict[str, tuple[float, float]]:
         """An interval for each criterion's weight, which holds the true one with this chance."""
         if (level := checked_level(level)) not in self._intervals:
-            if (draws := self.draws(n_jobs)) is None:
-                raise InputError(f"{_NO_DRAWS}intervals({level}) before save().")
+            draws = self._needed_draws(n_jobs)
             drawn = draws.terms.criterion_weights(draws.weights)
             self._intervals[level] = assessment.share_intervals(self.weights, drawn, level)
         return dict(self._intervals[level])
+
+    def point_intervals(
+        self, level: float = 0.9, *, n_jobs: int | None = None
+    ) -> dict[str, dict[str | float, tuple[float, float]]]:
+        """An interval for each entry of `points`."""
+        return assessment.point_intervals(self.points, self._needed_draws(n_jobs), checked_level(level))
 
     def prices(
         self, unit: str, level: float = 0.9, *, n_jobs: int | None = None
@@ -300,8 +303,7 @@ class Objective:
         levels is also priced as a whole. If the weight of `unit` may be 0, there is a warning and the intervals are
         (0, inf).
         """
-        if (draws := self.draws(n_jobs)) is None:
-            raise InputError(f"{_NO_DRAWS}intervals() before save().")
+        draws = self._needed_draws(n_jobs)
         categories = [name for name in self._terms.metrics if self.metric_of(name).kind == "category"]
         return prices(self.points, Points(draws.terms, draws.weights).table(), unit, level, categories)
 
@@ -367,6 +369,14 @@ class Objective:
     def to_record(self) -> ObjectiveRecord:
         """What `save` writes."""
         return ObjectiveRecord.of(vars(self))
+
+    def _needed_draws(self, n_jobs: int | None) -> Draws:
+        if (draws := self.draws(n_jobs)) is None:
+            raise InputError(
+                "The saved model has no draws of its weights, and no answers to make them from. "
+                "Refit it, and call intervals() before save()."
+            )
+        return draws
 
 
 from pivotfit.objective.transition import *  # noqa

@@ -50,15 +50,11 @@ def assess(study: Study, draws: Draws, level: float) -> Trust:
     held_out, camps_likely = attempt("held_out", _held_out), not needed and bool(attempt("camps", _camps_likely))
     experts = attempt("experts", partial(_screened, camps_likely=camps_likely)) or Screening({}, {})
     not_tested.update(experts.not_tested.items())
-    drawn_points = Points(terms, draws.weights).table()
     return Trust(
         level=level,
         intervals=by_criterion(terms.criterion_weights),
         share_intervals=shares,
-        point_intervals={
-            name: {key: interval(points, drawn_points[name][key], level, (0, 100)) for key, points in own.items()}
-            for name, own in Points(*terms.in_use(study.weights)).table().items()
-        },
+        point_intervals=point_intervals(Points(*terms.in_use(study.weights)).table(), draws, level),
         weight_ranges=attempt("consistency", _weight_ranges),
         ranks=replace(ranks, chance_best=None) if needed else ranks,
         labels=None if items.made_up else tuple(items.labels),
@@ -82,6 +78,16 @@ def assess(study: Study, draws: Draws, level: float) -> Trust:
 def share_intervals(estimates: Mapping[str, float], drawn: Floats, level: float) -> dict[str, Interval]:
     """For amounts that sum to 1, from `drawn` (draws, criteria)."""
     return {name: interval(estimates[name], own, level, (0, 1)) for name, own in zip(estimates, drawn.T, strict=True)}
+
+
+def point_intervals(
+    points: Mapping[str, Mapping[str | float, float]], draws: Draws, level: float
+) -> dict[str, dict[str | float, Interval]]:
+    drawn = Points(draws.terms, draws.weights).table()
+    return {
+        name: {key: interval(value, drawn[name][key], level, (0, 100)) for key, value in own.items()}
+        for name, own in points.items()
+    }
 
 
 def settled_pairs(study: Study, top: int | None) -> list[tuple[Hashable, Hashable]]:
