@@ -40,6 +40,29 @@ def lp_text():
     return "\n".join(["Minimize", " 5 value", "Subject To", *rows, "Binaries", *(f" take{j}" for j in range(8)), "End"])
 
 
+def solve(costs):
+    """The same problem, as a planner's own solver."""
+    best = int((PLANS @ pd.Series(costs)).argmin())
+    return {**PLANS.iloc[best], "take": CHOICES[best].tolist()}
+
+
+def undominated(metrics=METRICS):
+    gains = (PLANS * [1, 1, -1])[metrics].to_numpy()
+    beaten = [((gains >= row).all(axis=1) & (gains > row).any(axis=1)).any() for row in gains]
+    return set(map(tuple, PLANS[metrics][~np.array(beaten)].to_numpy()))
+
+
+def hard_rows(metric, seed=0):
+    """Sums that branch and bound cannot settle, whose misses add up to `metric`; and their binaries."""
+    sizes = np.random.default_rng(seed).integers(100, size=(5, 45))
+    rows = [
+        " + ".join(f"{size} x{j}" for j, size in enumerate(row)) + f" + over{i} - under{i} = {row.sum() // 2}"
+        for i, row in enumerate(sizes)
+    ]
+    rows.append(" + ".join(f"over{i} + under{i}" for i in range(5)) + f" - {metric} = 0")
+    return "\n".join([*rows, "Binaries", *(f"x{j}" for j in range(45))])
+
+
 def learned(items, truth, n_answers=150, noise=0.05, **options):
     """An objective from one simulated expert, for whom the items are worth `truth`."""
     rng, worth = np.random.default_rng(0), np.asarray(truth, dtype=float)

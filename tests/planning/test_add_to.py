@@ -8,9 +8,23 @@ import pandas as pd
 import pulp
 import pyomo.environ as pyo
 import pytest
-from planning.portfolio import BUDGET, GIVES, METRICS, PRICE, SHAPES, learned, objective_of, shortfall
+from ortools.sat.python import cp_model
+from planning.portfolio import (
+    BUDGET,
+    CHOICES,
+    GIVES,
+    METRICS,
+    PLANS,
+    PRICE,
+    SHAPES,
+    learned,
+    objective_of,
+    shortfall,
+    undominated,
+)
 
 import pivotfit as pf
+from pivotfit.planning.files.read import read_program
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:The chords")
 
@@ -68,7 +82,29 @@ def with_pulp():
     )
 
 
-@pytest.fixture(params=[with_highspy, with_pyomo, with_pulp])
+def with_cp_sat():
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+
+    def maximize(score):
+        model.maximize(score)
+        assert solver.solve(model) == cp_model.OPTIMAL
+
+    return SimpleNamespace(
+        model=model,
+        binary=model.new_bool_var,
+        positive=lambda name: model.new_int_var(0, 1000, name),
+        require=model.add,
+        maximize=maximize,
+        value=solver.float_value,
+    )
+
+
+LINEAR = with_highspy, with_pyomo, with_pulp
+only_linear = pytest.mark.parametrize("library", LINEAR, indirect=True)
+
+
+@pytest.fixture(params=[*LINEAR, with_cp_sat])
 def library(request):
     return request.param()
 
@@ -104,6 +140,7 @@ def test_two_objectives_in_one_model_and_a_constant_metric(library):
     assert list(map(library.value, scores)) == pytest.approx(objective.score([found, found | {"risk": 40.0}]))
 
 
+@only_linear
 def test_an_unbounded_metric_needs_a_range_only_for_binaries(library):
     metrics, risk = portfolio(library), library.positive("risk")
     library.require(risk >= metrics["risk"])
@@ -127,6 +164,74 @@ def test_levels(library):
     for wrong, message in ({"high": high}, "low, medium"), ({"top": high}, '"top"'), (high, "Give a dict"):
         with pytest.raises(pf.InputError, match=message):
             objective.add_to(library.model, metrics | {"safety": wrong})
+
+
+def test_a_metric_without_weight_is_not_left_slack(library):
+    objective = learned(PLANS, PLANS.value + PLANS.jobs + 0.2 * PLANS.risk, minimize=["risk"])
+    assert objective.weights["risk"] == 0
+    metrics, risk = portfolio(library), library.positive("risk")
+    library.require(risk >= metrics["risk"])
+    library.maximize(objective.add_to(library.model, metrics | {"risk": risk}) + 1e-7 * risk)
+    assert library.value(risk) == pytest.approx(library.value(metrics["risk"]))
+    assert shortfall(objective, {m: library.value(each) for m, each in metrics.items()}) < 1e-9
+
+
+@only_linear
+@pytest.mark.parametrize("beyond", [1e-13, 1e-10, 1e-7])
+def test_a_range_may_end_a_rounding_error_past_a_knot(library, beyond):
+    objective, metrics = objective_of("binaries"), portfolio(library)
+    knot = objective.contributions["value"].knots[-1]
+    metrics["jobs"] = metrics["jobs"] + 1e-11 * library.binary("tiny")
+    score = objective.add_to(library.model, metrics, ranges={"value": (0, knot + beyond)})
+    library.maximize(score)
+    assert library.value(score) == pytest.approx(objective.score(PLANS[PLANS.value <= knot]).max())
+
+
+@only_linear
+def test_a_failure_leaves_the_model_as_it_was(library):
+    metrics = portfolio(library)
+    library.maximize(metrics["value"])
+    before = read_program(library.model)
+    with pytest.raises(TypeError):
+        objective_of("binaries").add_to(library.model, metrics | {"risk": object()}, ranges={"risk": (0, 200)})
+    after = read_program(library.model)
+    assert (after.columns, after.rows) == (before.columns, before.rows)
+
+
+def test_cp_sat_takes_a_shape_only_of_whole_numbers():
+    library = with_cp_sat()
+    metrics = portfolio(library)
+    with pytest.raises(pf.InputError, match="whole numbers"):
+        objective_of("binaries").add_to(library.model, metrics | {"risk": 0.5 * metrics["risk"]})
+    assert len(library.model.proto.variables) == 8
+    with pytest.raises(pf.InputError, match="add_to"):
+        pf.optimize(objective_of("linear"), library.model)
+
+
+@only_linear
+@pytest.mark.filterwarnings("ignore:The plan lies outside")
+def test_a_model_is_taken_as_it_is(library):
+    metrics = portfolio(library)
+    for name, total in metrics.items():
+        library.require(library.positive(name) - total + 3 == 3)
+    objective = objective_of("binaries")
+    assert shortfall(objective, pf.optimize(objective, library.model).metrics) < 1e-9
+    plans = pf.candidate_plans(library.model, METRICS, minimize="risk", n=3)
+    assert {tuple(plan.metrics.values()) for plan in plans} <= undominated()
+    library.maximize(metrics["value"] + 7)
+    assert pf.cost_path(library.model, {"risk": -1}).objective(1) == pytest.approx((PLANS.value - PLANS.risk).max() + 7)
+
+
+def test_pyomo_expressions_serve_as_metrics_and_fixed_variables_stay_fixed():
+    library = with_pyomo()
+    for name, total in portfolio(library).items():
+        library.model.add_component(name, pyo.Expression(expr=total))
+    library.model.take0.fix(1)
+    plan = pf.optimize(objective_of("linear"), library.model, stay_inside=True)
+    assert plan.score == pytest.approx(objective_of("linear").score(PLANS[CHOICES[:, 0] == 1]).max())
+    library.model.curved = pyo.Constraint(expr=library.model.take1 * library.model.take2 <= 0)
+    with pytest.raises(pf.InputError, match='"curved" is not linear'):
+        pf.optimize(objective_of("linear"), library.model)
 
 
 @pytest.mark.parametrize(

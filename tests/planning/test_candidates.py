@@ -6,20 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from planning.portfolio import METRICS, PLANS, learned, lp_text
+from planning.portfolio import METRICS, PLANS, hard_rows, learned, lp_text, undominated
 
 import pivotfit as pf
-from pivotfit.objective.result import resampled_scorecards, scorecard_of
 from pivotfit.tables.panel import read_items
 
 SCHEDULE = Path(__file__).parents[2] / "examples" / "schedule.lp"
 LINE = "Minimize\n 0 a\nSubject To\n a + 1000 b >= 1000\n{}\nEnd"
-
-
-def frontier(metrics=METRICS):
-    gains = (PLANS * [1, 1, -1])[metrics].to_numpy()
-    beaten = [((gains >= row).all(axis=1) & (gains > row).any(axis=1)).any() for row in gains]
-    return set(map(tuple, PLANS[metrics][~np.array(beaten)].to_numpy()))
 
 
 def points(plans):
@@ -29,12 +22,12 @@ def points(plans):
 def test_plans_are_different_and_not_dominated(saved):
     plans = pf.candidate_plans(saved(lp_text()), METRICS, minimize="risk", n=6)
     assert len(set(points(plans))) == len({plan.id for plan in plans}) == 6
-    assert set(points(plans)) <= frontier()
+    assert set(points(plans)) <= undominated()
     assert all(plan.solution["risk"] == plan.metrics["risk"] and "take0" in plan.solution for plan in plans)
 
 
 def test_a_small_frontier_is_found_whole(saved):
-    expected = frontier(["value", "risk"])
+    expected = undominated(["value", "risk"])
     with pytest.warns(pf.PivotfitWarning, match=f"Found {len(expected)} of the 25 plans"):
         plans = pf.candidate_plans(saved(lp_text()), ["value", "risk"], minimize=["risk"], n=25)
     assert sorted(points(plans)) == sorted(expected)
@@ -59,6 +52,16 @@ def test_the_time_limit_keeps_the_plans_found(saved, monkeypatch):
         pf.candidate_plans(saved(LINE.format("")), ["a", "b"], minimize=["a", "b"], n=9, time_limit=650)
 
 
+def test_a_hard_program_gives_plans_without_proofs(saved):
+    spent = " + ".join(f"{j} x{j}" for j in range(45))
+    file = saved(f"Minimize\n 0 miss\nSubject To\n {spent} - spent = 0\n{hard_rows('miss')}\nEnd")
+    plans = pf.candidate_plans(file, ["miss", "spent"], minimize=["miss", "spent"], n=4, time_limit=6)
+    found = np.array(sorted(points(plans)))
+    assert (len(plans), plans.proven) == (4, False)
+    assert (np.diff(found, axis=0) * [1, -1] > 0).all()
+    assert "cut short" in str(pf.report(plans))
+
+
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
@@ -81,14 +84,14 @@ def test_errors_name_the_cause(saved, rows, options, message):
 
 @pytest.mark.filterwarnings("ignore:.*outside the range")
 def test_proposals_are_best_under_plausible_weights(saved):
-    objective = learned(PLANS, PLANS @ [1, 1, -1.5], n_answers=15, noise=0.8, minimize=["risk"])
+    objective = learned(PLANS, PLANS @ [1, 1, -1.5], n_answers=8, noise=1.5, minimize=["risk"])
     plans = pf.candidate_plans(saved(lp_text()), METRICS, minimize=["risk"], n=2, objective=objective)
     optima = set()
-    for scorecard in resampled_scorecards(objective):
-        scores = sum(part(PLANS[m].to_numpy()) for m, part in scorecard.contributions().items())
+    for k in range(100):
+        scores = sum(part(PLANS[m].to_numpy()) for m, part in objective.draws().contributions(k).items())
         optima |= set(map(tuple, PLANS[scores > scores.max() - 1e-9].to_numpy()))
     assert plans[0].score == pytest.approx(objective.score(PLANS).max())
-    assert set(points(plans[1:])) <= optima & frontier()
+    assert set(points(plans[1:])) <= optima & undominated()
     more = pf.candidate_plans(saved(lp_text()), n=1, objective=objective, items=plans)
     assert len(set(points(plans + more))) == len({plan.id for plan in plans + more}) == 3
 
@@ -136,5 +139,5 @@ def test_new_plans_join_a_table_of_codes_and_yes_or_no(run, saved, tmp_path):
     inputs = "--objective", tmp_path / "objective.json", "--items", tmp_path / "items.csv"
     assert run("plans", program, *inputs, "-n", 1, "--output", more).code == 0
     joined = read_items(more)
-    assert (joined.columns, joined.costs) == (scorecard_of(objective).terms.columns, ("cost",))
+    assert (joined.columns, joined.costs) == (objective.columns, ("cost",))
     assert [joined.cells(name)[-1] for name in joined.names] == [5, "3", "7", "yes"]

@@ -2,22 +2,24 @@ import json
 import math
 import shutil
 import subprocess
+import warnings
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from planning.portfolio import PLANS, SHAPES, learned, lp_text, objective_of, shortfall
+from planning.portfolio import PLANS, SHAPES, hard_rows, learned, lp_text, objective_of, shortfall
 from scipy.optimize import minimize_scalar
 
 import pivotfit as pf
-from pivotfit.objective.result import resampled_scorecards
 
 ROOT = Path(__file__).parents[2]
 GRID = pd.DataFrame([(gain, late) for gain in range(10, 101, 15) for late in range(1, 31, 4)], columns=["gain", "late"])
 # Each unit of gain beyond 20 makes a quarter of an order late.
 TRADE = "Minimize\n 0 gain\nSubject To\n link: gain - 4 late <= 20\n{}\nEnd\n"
+HARD = TRADE.format(" gain = 50\n" + hard_rows("late")).replace("<= 20", "<= 50")
 
 pytestmark = pytest.mark.filterwarnings("ignore:The plan lies outside")
 
@@ -58,6 +60,28 @@ def test_a_metric_without_weight_is_not_left_slack(saved):
     assert plan.price_ranges()["late"] == pytest.approx((0, 4))
 
 
+@pytest.mark.parametrize("name", ["out.lp", "out.mps"])
+def test_a_written_program_leaves_no_metric_slack(saved, tmp_path, name):
+    objective = on_grid(GRID.gain + 0.3 * GRID.late)
+    pf.optimize(objective, saved(TRADE.format("Bounds\n gain <= 60\n -inf <= late <= 500")), write=tmp_path / name)
+    for push in (-1e-6, 1e-6):
+        path = pf.cost_path(tmp_path / name, {"late": push})
+        assert path.solution(1)[path.columns.index("late")] == pytest.approx(10)
+
+
+def test_a_plan_outside_the_range_is_not_called_sure(saved):
+    objective, file = on_grid(GRID.gain - 2 * GRID.late), saved(TRADE.format("Bounds\n gain <= 120"))
+    plan = pf.optimize(objective, file)
+    assert (plan.certainty().inside, plan.certainty().enough) == (False, False)
+    sentences = str(pf.report(plan, price_ranges=False))
+    assert "not sure" in sentences
+    assert "%" not in sentences
+    assert "gain little" not in sentences
+    held = str(pf.report(pf.optimize(objective, file, stay_inside=True)))
+    assert "stay_inside=True held every metric" in held
+    assert "cannot match" not in held
+
+
 def test_outside_the_experts_range_and_staying_inside(saved):
     objective, file = on_grid(GRID.gain - 2 * GRID.late), saved(TRADE.format("Bounds\n gain <= 120"))
     with pytest.warns(pf.PivotfitWarning, match='"gain" is 120, not 10 to 100'):
@@ -87,7 +111,7 @@ def test_a_price_range_ends_where_the_program_turns_unbounded(saved):
 
 def test_certainty_agrees_with_enumeration_and_survives_saving(saved, tmp_path):
     objective = learned(PLANS, SHAPES["linear"][1](PLANS), n_answers=25, noise=0.7, minimize=["risk"])
-    resamples = [scorecard.contributions() for scorecard in resampled_scorecards(objective)]
+    resamples = [objective.draws().contributions(k) for k in range(100)]
     objective.save(tmp_path / "objective.json")
     plan = pf.optimize(pf.load(tmp_path / "objective.json"), saved(lp_text()))
     losses = []
@@ -98,6 +122,7 @@ def test_certainty_agrees_with_enumeration_and_survives_saving(saved, tmp_path):
     found = plan.certainty(solves=100)
     assert 0 < found.share_best < 1
     assert found.share_best == np.mean(np.array(losses) < 1e-7)
+    assert found.expected_loss == pytest.approx(np.mean(losses), rel=1e-4)
     assert (found.worst_loss, found.resamples) == (pytest.approx(max(losses), rel=1e-4), len(losses))
 
 
@@ -213,14 +238,31 @@ def test_a_cost_under_a_logarithm_must_not_reach_0(saved):
         pf.optimize(objective, saved(TRADE.format(" late <= 30")))
 
 
+def test_a_gap_ends_a_hard_solve(result, saved, tmp_path):
+    objective = on_grid(GRID.gain - 2 * GRID.late)
+    objective.save(tmp_path / "objective.json")
+    found = result("optimize", tmp_path / "objective.json", saved(HARD), "--gap", "60%", "--no-trust")
+    full = sum(objective.weights[m] * np.ptp(objective.ranges[m]) for m in GRID)
+    assert not found["proven"]
+    assert found["error"] == pytest.approx(objective.weights["late"] * found["metrics"]["late"])
+    assert found["error"] <= 0.6 * full
+
+
+@pytest.mark.parametrize("truth", [20 * np.log(GRID.late), -20 * np.log(GRID.late)], ids=["gain", "cost"])
+def test_the_time_limit_covers_the_solves_for_ranges(saved, truth):
+    """Only branch and bound could show that this metric stays above 0."""
+    is_cost = truth.iloc[-1] < 0
+    objective = learned(GRID, GRID.gain + truth, minimize=["late"] * is_cost, transforms={"late": ["log"]})
+    file = saved(HARD.replace("gain = 50", "gain = 50\n late <= 500"))
+    with (
+        warnings.catch_warnings(action="ignore"),
+        pytest.raises(pf.InputError, match="can be 0") if is_cost else nullcontext(),
+    ):
+        assert pf.optimize(objective, file, time_limit=2).metrics["late"] > 0
+
+
 def test_a_plan_that_is_not_proven_says_so(saved):
-    sizes = np.random.default_rng(0).integers(100, size=(5, 45))  # sums that branch and bound cannot settle
-    rows = [
-        " + ".join(f"{size} x{j}" for j, size in enumerate(row)) + f" + over{i} - under{i} = {row.sum() // 2}"
-        for i, row in enumerate(sizes)
-    ]
-    rows.append(" + ".join(f"over{i} + under{i}" for i in range(5)) + " - late = 0\n gain = 50")
-    file = saved(TRADE.format("\n".join([*rows, "Binaries", *(f"x{j}" for j in range(45))])).replace("<= 20", "<= 50"))
+    file = saved(HARD)
     objective = on_grid(GRID.gain - 2 * GRID.late)
     with pytest.warns(pf.PivotfitWarning, match="not proven best"):
         plan = pf.optimize(objective, file, time_limit=1)
@@ -232,7 +274,7 @@ def test_a_plan_that_is_not_proven_says_so(saved):
 
 def test_certainty_rests_on_the_resamples_solved_in_time(saved, monkeypatch):
     objective = on_grid(GRID.gain - 2 * GRID.late, n_answers=30)
-    resampled_scorecards(objective)
+    objective.draws()
     plan, clock = pf.optimize(objective, saved(TRADE.format(" gain <= 90"))), count(step=100)
     monkeypatch.setattr("time.monotonic", lambda: next(clock))
     assert plan.certainty(time_limit=1250).solves == 12

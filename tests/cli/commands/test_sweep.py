@@ -24,6 +24,11 @@ def test_json_table_and_terminal_give_the_path(run, tmp_path):
     assert "by_van 0 → 3" in printed
 
 
+def test_a_small_step_gets_the_digits_that_show_it():
+    report = pf.report(pf.cost_path({"c": [1], "bounds": (2500.5, 2500.51)}, [-2]))
+    assert "x0 2500.5 → 2500.51" in str(report)
+
+
 def test_pulp_states_the_sense_in_a_comment(run):
     bakery = Path(__file__).parents[2] / "planning" / "samples" / "bakery.mps"
     result = json.loads(run("sweep", bakery, "--direction", "bread=1", "--bounds", "0:4", "--json").out)
