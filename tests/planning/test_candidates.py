@@ -92,8 +92,9 @@ def test_proposals_are_best_under_plausible_weights(saved):
         optima |= set(map(tuple, PLANS[scores > scores.max() - 1e-9].to_numpy()))
     assert plans[0].score == pytest.approx(objective.score(PLANS).max())
     assert set(points(plans[1:])) <= optima & undominated()
-    more = pf.candidate_plans(saved(lp_text()), n=1, objective=objective, items=plans)
-    assert len(set(points(plans + more))) == len({plan.id for plan in plans + more}) == 3
+    more = pf.candidate_plans(saved(lp_text()), n=1, objective=objective, items=plans[:1])
+    assert points(more) == points(plans[1:])
+    assert len({plan.id for plan in plans + more}) == 2
 
 
 def test_the_commands_close_the_loop(run, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -94,10 +95,13 @@ def test_a_weight_that_is_not_determined_is_named_and_spoils_no_other(spare):
     assert objective.weights["late"] / objective.weights["cost"] == pytest.approx(40, rel=0.25)
 
 
-def test_a_forgotten_cost_is_noticed():
-    with pytest.warns(pf.PivotfitWarning) as caught:
-        pf.learn_from_decisions(decisions(), minimize="cost")
-    assert any('"late"' in str(each.message) or "late" in str(each.message) for each in caught)
+def test_a_cost_that_nobody_named_is_found():
+    with pytest.warns(pf.PivotfitWarning, match="less is better in late"):
+        objective = pf.learn_from_decisions(decisions(jitter=0.1), minimize="cost")
+    assert (objective.minimize, objective.directions_found) == (("cost", "late"), ("late",))
+    assert objective.weights["late"] / objective.weights["cost"] == pytest.approx(40, rel=0.2)
+    with warnings.catch_warnings(action="ignore"):
+        assert pf.learn_from_decisions(decisions(), minimize="cost", maximize="late").minimize == ("cost",)
 
 
 def test_a_plan_that_beats_its_solver_is_named():

@@ -251,7 +251,7 @@ def test_a_gap_ends_a_hard_solve(result, saved, tmp_path):
 @pytest.mark.parametrize("truth", [20 * np.log(GRID.late), -20 * np.log(GRID.late)], ids=["gain", "cost"])
 def test_the_time_limit_covers_the_solves_for_ranges(saved, truth):
     """Only branch and bound could show that this metric stays above 0."""
-    is_cost = truth.iloc[-1] < 0
+    is_cost = bool(truth.iloc[-1] < 0)
     objective = learned(GRID, GRID.gain + truth, minimize=["late"] * is_cost, transforms={"late": ["log"]})
     file = saved(HARD.replace("gain = 50", "gain = 50\n late <= 500"))
     with (

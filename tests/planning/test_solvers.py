@@ -49,6 +49,7 @@ def test_a_function_gives_plans_that_nothing_dominates():
     assert all(list(plan.solution) == ["take"] for plan in plans)
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the range")
 def test_a_function_gives_the_best_plan_and_its_loss_in_21_solves():
     objective, asked = learned(PLANS, SHAPES["linear"][1](PLANS), n_answers=12, noise=0.7, minimize=["risk"]), []
     plan = pf.optimize(objective, lambda costs: asked.append(costs) or solve(costs))

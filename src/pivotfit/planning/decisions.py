@@ -26,7 +26,7 @@ from pivotfit.planning.pace import Pace
 from pivotfit.planning.planner import Aim, Planner
 from pivotfit.solvers.highs import OutOfTime
 from pivotfit.tables.cells.ids import as_text
-from pivotfit.tables.dataset import Dataset
+from pivotfit.tables.dataset import Dataset, cost_metrics
 from pivotfit.tables.items import read_items
 from pivotfit.tables.names import expanded, folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
@@ -50,6 +50,7 @@ def learn_from_decisions(
     decisions: Sequence[tuple[Source, Mapping[str, float]]] | Mapping[str, tuple[Source, Any]] | TableLike,
     *,
     minimize: Names = (),
+    maximize: Names = (),
     solver: SolverCommand | None = None,
     column_of: Mapping[str, str] | None = None,
     time_limit: float | None = None,
@@ -68,6 +69,7 @@ def learn_from_decisions(
             anything that `optimize` takes. Give a dict of such pairs to name them. Or a table with an id, a column for
             each metric, and a column "program" of LP or MPS files, whose paths start at the table's folder.
         minimize: The metrics where less is better.
+        maximize: Those where more is better. So it is in the rest, unless the decisions clearly show otherwise.
         solver: For a table, the command that solves each problem. It gets the row's "program" as its last argument.
         column_of: For columns with other names, as `{"late": "total_late"}`.
         time_limit: Seconds. When they pass, the result rests on the solves made by then.
@@ -77,9 +79,34 @@ def learn_from_decisions(
     """
     deadline, stop = deadline_in(time_limit), Event()
     rng = np.random.default_rng(checks.whole("random_state", random_state, 0))
-    past, criteria = _read(decisions, minimize, solver, ReadOptions(encoding=encoding, **reading))
-    approved = np.array([criteria.as_costs(_numbers(each, criteria)) for each in past])
+    past, criteria, gains = _read(decisions, minimize, solver, ReadOptions(encoding=encoding, **reading))
+    gains += cost_metrics(maximize, list(criteria.columns))
+    if both := [name for name in gains if name in criteria.costs]:
+        raise InputError(f"{quoted(both[0])} is given both as a cost and as a gain. Keep one.")
     optimisers = [Optimiser(each.source, column_of=column_of, encoding=encoding, stop=stop) for each in past]
+    found: list[str] = []
+    while True:
+        objective, inverse = _fitted(past, optimisers, criteria, deadline, rng)
+        unnamed = [(k, name) for k, name in enumerate(criteria.columns) if name not in (*criteria.costs, *gains)]
+        if (cost := next((name for k, name in unnamed if inverse.is_reversed(k)), None)) is None:
+            break
+        found.append(cost)
+        criteria = replace(criteria, costs=(*criteria.costs, cost))
+    if found:
+        objective.directions_found = tuple(found)
+        objective.notes = (
+            f"The decisions show that less is better in {listed(found)}, so it was fitted so.",
+            *objective.notes,
+        )
+    for note in objective.notes:
+        warnings.warn(note, PivotfitWarning, stacklevel=2)
+    return objective
+
+
+def _fitted(
+    past: list[_Decision], optimisers: list[Optimiser], criteria: Criteria, deadline: float, rng: np.random.Generator
+) -> tuple[Objective, Inverse]:
+    approved = np.array([criteria.as_costs(_numbers(each, criteria)) for each in past])
     planners = [optimiser.planner(criteria, criteria.columns) for optimiser in optimisers]
     pace = Pace(planners, deadline, 0)
     inverse = Inverse(planners, approved, pace, rng)
@@ -107,14 +134,12 @@ def learn_from_decisions(
         notes += [f"Solves that failed: {len(pace.failures):,}. {pace.failures[-1]}"] if pace.failures else []
     objective = _objective(inverse, criteria, past, impossible)
     objective.notes = (*_notes(inverse, criteria, past, planners, impossible), *notes)
-    for note in objective.notes:
-        warnings.warn(note, PivotfitWarning, stacklevel=2)
-    return objective
+    return objective, inverse
 
 
 def _read(
     decisions: Any, minimize: Names, solver: SolverCommand | None, reading: ReadOptions
-) -> tuple[list[_Decision], Criteria]:
+) -> tuple[list[_Decision], Criteria, tuple[str, ...]]:
     if isinstance(decisions, str | os.PathLike) or hasattr(decisions, "columns"):
         return _from_table(decisions, minimize, solver, reading)
     if solver:
@@ -131,12 +156,12 @@ def _read(
         raise InputError("There are no decisions. Give at least one pair of a problem and its approved plan.")
     # As in a solver's answer, whatever is no number is the plan's solution.
     names = [name for name, value in past[0].metrics.items() if np.isscalar(value) and not isinstance(value, str)]
-    return past, declared(names, minimize, None)
+    return past, declared(names, minimize, None), ()
 
 
 def _from_table(
     source: Any, minimize: Names, solver: SolverCommand | None, reading: ReadOptions
-) -> tuple[list[_Decision], Criteria]:
+) -> tuple[list[_Decision], Criteria, tuple[str, ...]]:
     table = open_table(source, "decisions", reading)
     table.require_rows()
     files = table.require("program", "Add one with the file of each decision's problem.")
@@ -156,7 +181,7 @@ def _from_table(
         is_file = text.startswith("-") or os.path.exists(path)  # noqa: PTH110  (this form never raises)
         problem = solver.with_argument(str(path.absolute()) if is_file else text) if solver else path
         past.append(_Decision(name, problem, dict(zip(items.names, row, strict=True))))
-    return past, declared(items.names, items.costs_with(minimize), None)
+    return past, declared(items.names, items.costs_with(minimize), None), items.gains
 
 
 def _numbers(decision: _Decision, criteria: Criteria) -> dict[str, float | str]:

@@ -14,13 +14,15 @@ ranges, have a normal prior.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from pivotfit.arrays import Floats
+from pivotfit.errors import SolverError
 from pivotfit.planning.pace import Job, Pace
-from pivotfit.planning.planner import Aim, Found, Planner
+from pivotfit.planning.planner import Aim, Found, Planner, Unbounded
 from pivotfit.progress import announce
 
 PRIOR_SD = 1.3
@@ -36,6 +38,8 @@ _MOST_SHAPE = 3  # beyond this, the intervals of sloppy planners were too narrow
 _MOST_GAIN = 8
 # A draw is a stray if its log density is this much, and 1 for each weight, below the median.
 _STRAY = 5
+# Plans that fall short by less than this share of the ranges leave nothing for another direction to explain.
+_CLOSE = 0.005
 _GAP = 0.002
 
 
@@ -106,6 +110,23 @@ class Inverse:
         for _ in range(8):
             self._move()
 
+    def is_reversed(self, k: int) -> bool:
+        """Whether a metric that has little weight explains the plans far better with its sign turned."""
+        shares = self.draws.mean(axis=0) * self.scale
+        problems = self._counted[:: -(-len(self._counted) // (2 * _PROBED))]
+        now = self.shortfalls(shares / self.scale)[problems].sum()
+        if shares[k] > 0.5 / len(shares) or now < _CLOSE * len(problems):
+            return False
+        for share in np.array([0.5, 1.5]) / len(shares):
+            weights = np.where(np.arange(len(shares)) == k, -share, shares) / (1 - shares[k] + share) / self.scale
+            trial = Inverse(self._planners, self.approved, self._pace, self._rng)
+            trial.scale, trial.leads = self.scale, list(self.leads)
+            with suppress(SolverError, Unbounded):  # as a gain with no lower bound is
+                trial._solve([(i, weights) for i in problems])
+                if trial.shortfalls(weights)[problems].sum() < now / 2:
+                    return True
+        return False
+
     def forget(self, i: int) -> None:
         """The decision no longer counts."""
         self.leads[i] = self.leads[i][:1]
@@ -119,7 +140,7 @@ class Inverse:
         """Whether any plan was new."""
 
         def solve(i: int, weights: Floats, deadline: float, is_hard: bool) -> Found | None:
-            aim = Aim(weights / (weights @ self.scale))
+            aim = Aim(weights / (np.abs(weights) @ self.scale))
             return self._planners[i].cheapest(aim, deadline, _GAP * is_hard, (self.rivals[i] or [None])[-1])
 
         jobs: Iterator[tuple[tuple[int, Floats], Job]] = ((task, partial(solve, *task)) for task in tasks)

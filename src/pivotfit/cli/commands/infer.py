@@ -21,6 +21,7 @@ def infer(
     ],
     *,
     minimize: options.Minimize = None,
+    maximize: options.Maximize = None,
     solving: programs.Solving,
     time_limit: programs.TimeLimit = None,
     prices_in: options.PricesIn = None,
@@ -44,6 +45,7 @@ def infer(
     objective = pf.learn_from_decisions(
         decisions,
         minimize=options.names(minimize),
+        maximize=options.names(maximize),
         solver=None if solving.solver is None else solving.source(None),
         column_of=solving.columns(),
         time_limit=time_limit,

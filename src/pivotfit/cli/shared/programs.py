@@ -69,9 +69,8 @@ def saved_objective(path: Path, camp: str | None) -> "pf.Objective":
     if path.name.lower().removesuffix(".gz").endswith((".lp", ".mps")):
         raise InputError(f"{path} is a program. The objective is the JSON file that `learn --save` wrote.")
     if isinstance(model := pf.load(path), pf.Camps):
-        for name, objective in model.objectives.items():
-            if camp and camp.casefold() in (name.casefold(), name.casefold().removeprefix("camp ")):
-                return objective
+        if camp:
+            return model.objective(camp)
         raise InputError(f"{path} holds an objective for each camp. Give --camp one of: {', '.join(model.objectives)}.")
     if not isinstance(model, pf.Objective):
         raise InputError(f"{path} holds no objective. Give the file that `learn --save` wrote.")
