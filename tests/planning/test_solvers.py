@@ -216,7 +216,8 @@ def test_a_command_that_cannot_run_is_named(command, message):
 @pytest.mark.skipif(sys.platform == "win32", reason="there are no process groups")
 def test_stopping_ends_a_command_and_what_it_started(script, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    text = f"import os, time\nheld = open({str(pipe)!r}, 'w')\nif not os.fork(): print(file=held, flush=True)\ntime.sleep(60)"
+    text = f"import os, time\nheld = open({str(pipe)!r}, 'w')\n"
+    text += "if not os.fork(): print(file=held, flush=True)\ntime.sleep(60)"
     optimiser, start = Optimiser(pf.SolverCommand(script(text)), ["a", "b"]), time.monotonic()
 
     def stop():
