@@ -29,7 +29,7 @@ def test_a_warning_is_one_line_and_ctrl_c_is_quiet(run, monkeypatch):
         warnings.warn("take care", PivotfitWarning, stacklevel=1)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("pivotfit.objective.learn.learn_objective", interrupted)
+    monkeypatch.setattr("pivotfit.learn_objective", interrupted)
     assert run("learn", "a.csv", "b.csv") == (130, "", "Warning: take care\n")
 
 

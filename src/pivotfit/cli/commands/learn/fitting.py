@@ -85,7 +85,7 @@ class Fitting:
             "max_terms_per_metric": _terms_per_metric(self.max_terms_per_metric),
             "min_share": _shares("--min-share", self.min_share),
             "max_share": _shares("--max-share", self.max_share),
-            "share_order": [names([chain]) for chain in self.share_order or ()],
+            "share_order": list(map(_chain, self.share_order or ())),
         }
 
 
@@ -120,6 +120,13 @@ def _terms_per_metric(values: Sequence[str] | None) -> dict[str, int]:
     entries = (entry.rpartition("=") for entry in names(values))
     expected = "--max-terms-per-metric takes a whole number"
     return {_EVERY_OTHER: 1} | {name or _EVERY_OTHER: _count(count, expected) for name, _, count in entries}
+
+
+def _chain(value: str) -> tuple[str, ...]:
+    if len(chain := names([value])) < 2:
+        wanted = "two or more metrics, the greater first, and then any factor"
+        raise InputError(f"--share-order takes {wanted}, as in --share-order safety,cost,2.")
+    return chain
 
 
 def _shares(flag: str, values: Sequence[str] | None) -> dict[str, float]:
