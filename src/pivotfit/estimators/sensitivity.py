@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Generic, Literal, NamedTuple, TypeVar, overload
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from pivotfit.estimators.programs.formulation import CertifiedModel, Formulation
 from pivotfit.lp.pieces import Pieces
 from pivotfit.lp.polygons import Polygons
 from pivotfit.solvers import simplex
+
+if TYPE_CHECKING:
+    from pivotfit.estimators.tracing import Source
 
 Estimator = TypeVar("Estimator")
 Bounds = tuple[float, float]
@@ -34,6 +37,18 @@ class ModelTable:
     def row(self, index: int) -> dict[str, Any]:
         return {name: None if column is None else column[index].item() for name, column in vars(self).items()}
 
+    def best_by_size(self, widths: Floats) -> Ints:
+        """The models with fewer errors than every sparser one, sparsest first: on the validation rows, if any."""
+        errors = self.training_errors if self.validation_errors is None else self.validation_errors
+        return np.empty(0, np.int64) if errors is None else best_by_size(self.centres, errors, widths)
+
+
+def best_by_size(centres: Floats | Ints, errors: Floats | Ints, widths: Floats) -> Ints:
+    """The models that beat every sparser one, from the sparsest on. Of equals, the widest is taken."""
+    order = np.lexsort((-widths, errors, centres))
+    least = np.minimum.accumulate(errors[order])
+    return np.compress(np.append(True, least[1:] < least[:-1]), order)
+
 
 @dataclass(frozen=True)
 class Family(Generic[Estimator]):
@@ -43,10 +58,13 @@ class Family(Generic[Estimator]):
     fitted: Callable[[CertifiedModel, float, float], Estimator]  # the estimator that holds this model at this (λ, C)
     validate: Callable[[Models], Floats] | None = None  # each model's errors on validation data
     classifies: bool = True
+    validation_rows: int = 0
 
     def measure(self) -> simplex.Measure | None:
-        validate, read = self.validate, self.formulation.read
-        return validate and (lambda columns, x: validate(read(columns, x)))
+        return self.validate and partial(self._validated, self.validate)
+
+    def _validated(self, validate: Callable[[Models], Floats], columns: Ints, x: Floats) -> Floats:
+        return validate(self.formulation.read(columns, x))
 
     def table(self, summaries: simplex.Summaries, measures: Floats | None) -> ModelTable:
         return ModelTable(
@@ -94,17 +112,55 @@ class PathArrays(NamedTuple):
     lines: Pieces
     table: ModelTable
 
+    def best_places(self) -> list[float]:
+        """A value in each piece of `ModelTable.best_by_size`."""
+        knots = self.lines.knots
+        return [self.lines.short_place(piece) for piece in self.table.best_by_size(-knots[:-1] / knots[1:])]
 
-class Path(Generic[Estimator]):
-    """Every optimal model as `parameter`, "lam" or "C", runs through `bounds`. The model is constant on a piece."""
+
+class _Traced:
+    """What a path and a map know of their rows."""
+
+    rows = validation_rows = 0
+    source: "Source | None" = None  # the raw table, if it was traced from one
+
+    def _take(self, family: Family[Estimator]) -> None:
+        self._family: Family[Any] = family
+        self.rows, self.validation_rows = int(family.formulation.program.copies.sum()), family.validation_rows
+
+    def _delivered(self, estimator: Any) -> Any:
+        return self.source.pipeline(estimator) if self.source else estimator
+
+
+class Path(_Traced, Generic[Estimator]):
+    """Every optimal model as one parameter moves. The model is constant between two breakpoints.
+
+    It comes from an estimator's `path`, or from `trace_path`. `report` describes it.
+
+    Attributes:
+        parameter: "lam", "C" or "quantile".
+        bounds: Its lowest and highest value.
+        chosen: The value whose model has the fewest validation errors, and then the fewest centres; or the one that
+            `trace_path` was given. None if there is neither.
+        rows, validation_rows: How many rows it was fitted to, and validated on.
+    """
+
+    chosen: float | None = None
 
     def __init__(self, family: Family[Estimator], parameter: Literal["lam", "C"], bounds: Bounds, held: float) -> None:
         self.parameter: str = parameter
         self.bounds = checks.bounds(parameter, bounds)
-        line = simplex.Line(parameter, held)
-        found = simplex.path(family.formulation.program, line, *self.bounds, family.measure())
-        self._arrays = PathArrays(found.pieces, family.table(found.summaries, found.measures))
-        self._family, self._line, self._basis = family, line, found.basis
+        self._line = simplex.Line(parameter, held)
+        found = simplex.path(family.formulation.program, self._line, *self.bounds, family.measure())
+        self._arrays, self._basis = PathArrays(found.pieces, family.table(found.summaries, found.measures)), found.basis
+        self._take(family)
+        if family.validate:
+            self.chosen = self._arrays.best_places()[-1]
+
+    @property
+    def arrays(self) -> PathArrays:
+        """The pieces as arrays, which is quicker for a long path."""
+        return self._arrays
 
     @property
     def breakpoints(self) -> Floats:
@@ -113,6 +169,7 @@ class Path(Generic[Estimator]):
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
+        """Each has `low`, `high`, `intercept`, `slope`, `centres`, `margin`, `training_errors`, `validation_errors`."""
         lines, table = self._arrays
         ranges = np.c_[lines.knots[:-1], lines.knots[1:], lines.intercepts, lines.slopes].tolist()
         return tuple(
@@ -121,11 +178,15 @@ class Path(Generic[Estimator]):
         )
 
     def objective(self, t: float) -> float:
+        """The optimum at t."""
         return self._arrays.lines.value(t)
 
     def at(self, t: float) -> Estimator:
         """A fitted estimator, certified optimal at t."""
-        return self._family.at(*self._line.point(t), self._basis(self._arrays.lines.index(t)))
+        model: Estimator = self._delivered(
+            self._family.at(*self._line.point(t), self._basis(self._arrays.lines.index(t)))
+        )
+        return model
 
     def __repr__(self) -> str:
         low, high = self.bounds
@@ -180,20 +241,44 @@ class MapArrays(NamedTuple):
         tied = np.flatnonzero(heights <= heights.min() + _TIED * abs(heights.min()))
         return int(tied[self.polygons.take(tied).depths(np.array([lam, C])).argmax()])
 
+    def best_places(self) -> list[tuple[float, float]]:
+        """A (λ, C) in each region of `ModelTable.best_by_size`."""
+        log_areas = self.polygons.areas() / self.polygons.centres().prod(axis=1)  # roughly
+        return [self.polygons.short_place(region) for region in self.table.best_by_size(log_areas)]
 
-class Map(Generic[Estimator]):
-    """Every optimal model on the box `lam_bounds` × `C_bounds`. The model is constant on a region."""
+
+class Map(_Traced, Generic[Estimator]):
+    """Every optimal model on a box of `lam` and `C`. The model is constant on a region, which is a convex polygon.
+
+    It comes from an estimator's `map`, or from `trace_map`. `report` describes it, and its page is interactive.
+
+    Attributes:
+        lam_bounds, C_bounds: The box.
+        chosen: The (lam, C) whose model has the fewest validation errors, and then the fewest centres; or the one that
+            `trace_map` was given. None if there is neither.
+        rows, validation_rows: How many rows it was fitted to, and validated on.
+    """
+
+    chosen: tuple[float, float] | None = None
 
     def __init__(self, family: Family[Estimator], lam: Bounds, C: Bounds, max_regions: int) -> None:
         self.lam_bounds, self.C_bounds = checks.bounds("lam", lam, positive=True), checks.bounds("C", C, positive=True)
         box, most = simplex.Box(self.lam_bounds, self.C_bounds), checks.whole("max_regions", max_regions, 1)
         found = simplex.map(family.formulation.program, box, most, family.measure())
         table = family.table(found.summaries, found.measures)
-        self._arrays = MapArrays(found.polygons, Planes(box, found.planes), table)
-        self._family, self._basis = family, found.basis
+        self._arrays, self._basis = MapArrays(found.polygons, Planes(box, found.planes), table), found.basis
+        self._take(family)
+        if family.validate:
+            self.chosen = self._arrays.best_places()[-1]
+
+    @property
+    def arrays(self) -> MapArrays:
+        """The regions as arrays, which is quicker for a large map."""
+        return self._arrays
 
     @property
     def regions(self) -> Sequence[Region]:
+        """Each has `corners`, `intercept`, `lam_slope`, `C_slope`, and the counts that a path's pieces have."""
         return _Regions(len(self._arrays.polygons), self._region)
 
     def region(self, lam: float, C: float) -> Region:
@@ -201,11 +286,13 @@ class Map(Generic[Estimator]):
         return self._region(self._arrays.index(lam, C))
 
     def objective(self, lam: float, C: float) -> float:
+        """The optimum at this point."""
         return float(self._arrays.planes.heights(lam, C).min())
 
     def at(self, lam: float, C: float) -> Estimator:
         """A fitted estimator, certified optimal at (lam, C)."""
-        return self._family.at(lam, C, self._basis(self._arrays.index(lam, C)))
+        model: Estimator = self._delivered(self._family.at(lam, C, self._basis(self._arrays.index(lam, C))))
+        return model
 
     def __repr__(self) -> str:
         return f"<Map of {len(self.regions):,} regions for lam in {self.lam_bounds} and C in {self.C_bounds}>"
@@ -215,14 +302,6 @@ class Map(Generic[Estimator]):
         intercept, lam_slope, C_slope = planes.coefficients[index].tolist()
         corners, model = polygons.corners_of(index).copy(), table.row(index)
         return Region(corners=corners, intercept=intercept, lam_slope=lam_slope, C_slope=C_slope, **model)
-
-
-def path_arrays(path: Path[Estimator]) -> PathArrays:
-    return path._arrays
-
-
-def map_arrays(plane: Map[Estimator]) -> MapArrays:
-    return plane._arrays
 
 
 def path_along(family: Family[Estimator], lam: Any, C: Any, held: tuple[float, float]) -> Path[Estimator]:

@@ -44,14 +44,28 @@ class Polygons:
         """The mean of each polygon's corners."""
         return np.asarray(np.add.reduceat(self.corners, self.starts[:-1]) / np.diff(self.starts)[:, None])
 
-    def depths(self, point: Floats) -> Floats:
-        """How far the point lies from each polygon's nearest edge; negative outside it."""
+    def following(self) -> Ints:
+        """For each corner, the place of the next one of its polygon."""
         following = np.arange(1, len(self.corners) + 1)
         following[self.starts[1:] - 1] = self.starts[:-1]
-        (x, y), (u, v) = (self.corners[following] - self.corners).T, (point - self.corners).T
+        return following
+
+    def depths(self, point: Floats) -> Floats:
+        """How far the point lies from each polygon's nearest edge; negative outside it."""
+        (x, y), (u, v) = (self.corners[self.following()] - self.corners).T, (point - self.corners).T
         lengths = np.hypot(x, y)
         depths = np.divide(x * v - y * u, lengths, out=np.full(len(x), np.inf), where=lengths > 0)
         return np.minimum.reduceat(depths, self.starts[:-1])
+
+    def short_place(self, index: int) -> tuple[float, float]:
+        """A polygon's centre, rounded as far as takes it at most halfway to an edge."""
+        polygon = self.take(np.array([index]))
+        (centre,) = polygon.centres()
+        for digits in range(1, 18):
+            x, y = (float(f"{value:.{digits}g}") for value in centre)
+            if polygon.depths(2 * np.array([x, y]) - centre)[0] >= 0:
+                break
+        return x, y
 
 
 def hull(points: Floats) -> tuple[Floats, float]:

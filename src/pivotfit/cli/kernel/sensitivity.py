@@ -1,97 +1,60 @@
-"""What `pivotfit path` and `pivotfit map` share: their estimator, their rows and the chosen model."""
+"""What `pivotfit path` and `pivotfit map` share: the flags of their model, and the way from them to the library."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from pivotfit.cli.kernel import labelled, options as model_options
-from pivotfit.cli.kernel.output import model_json, print_command, print_reading, reading_json
-from pivotfit.cli.kernel.training import Training, read_training
-from pivotfit.cli.shared.output import say
-from pivotfit.errors import InputError, Option
-from pivotfit.estimators.classifier import LPClassifier
-from pivotfit.estimators.kernel_model import kernel_of
-from pivotfit.estimators.one_class import LPOneClass
-from pivotfit.reports.kernel.sensitivity import View
-from pivotfit.tables.options import ReadOptions
-from pivotfit.tables.table import warn
+import typer
+
+import pivotfit as pf
+from pivotfit.cli.kernel import options as model_options
+from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared.show import show
+from pivotfit.errors import InputError
 
 
-class Rows(NamedTuple):
-    training: Training
-    arguments: dict[str, Any]  # those that give `path` or `map` its rows
-    validation_rows: int = 0
+@dataclass(frozen=True, kw_only=True)
+class Tracing:
+    target: model_options.Target = None
+    validation: model_options.Validation = None
+    gamma: model_options.Gamma = None
+    kernel: model_options.Kernel = "rbf"
+    degree: model_options.Degree = 3
+    coef0: model_options.Coef0 = 0.0
+    signed: model_options.Signed = True
+    cap_margin: model_options.CapMargin = True
+    balanced: model_options.Balanced = False
+    one_class: model_options.OneClass = False
+    support: model_options.Support = "distance"
+    scale: model_options.Scale = True
+    seed: options.Seed = 0
+    save: options.Save = None
 
+    def check(self, data: Path, at: object, showing: options.Showing) -> None:
+        inputs = data, model_options.held_out_file(self.validation)
+        files.check_outputs(inputs, showing.report, self.save, table=showing.output)
+        if self.save and at is None and self.validation is None:
+            raise InputError(
+                "--save needs to know which model. Give --at, or --validation for the one with fewest errors."
+            )
 
-def estimator(
-    one_class: bool, support: str, gamma: float | None, kernel: dict[str, Any], classes: dict[str, Any]
-) -> LPClassifier | LPOneClass:
-    """`kernel` and `classes` are the estimator's options of those two kinds."""
-    shared: dict[str, Any] = kernel | {"gamma": "scale" if gamma is None else gamma}
-    if not one_class:
-        model_options.refuse("without --one-class", {"--support": support != "distance"})
-        return LPClassifier(**shared, **classes)
-    flags = {
-        "--no-signed": not classes["signed"],
-        "--no-cap-margin": not classes["cap_margin"],
-        "--balanced": classes["class_weight"],
-    }
-    model_options.refuse("with --one-class", flags)
-    return LPOneClass(**shared, support=support)
+    def estimator(self, **prices: float) -> "pf.LPClassifier | pf.LPOneClass":
+        shared = model_options.kernel_options(self.kernel, self.degree, self.coef0, self.one_class) | prices
+        shared["gamma"] = "scale" if self.gamma is None else self.gamma
+        if not self.one_class:
+            model_options.refuse("without --one-class", {"--support": self.support != "distance"})
+            return pf.LPClassifier(**shared, **model_options.class_options(self.signed, self.cap_margin, self.balanced))
+        unused = {"--no-signed": not self.signed, "--no-cap-margin": not self.cap_margin, "--balanced": self.balanced}
+        model_options.refuse("with --one-class", {**unused, "--validation": self.validation})
+        return pf.LPOneClass(**shared, support=self.support)
 
+    def rows(self, data: Path, reading: options.Reading) -> dict[str, Any]:
+        """The arguments that give `trace_path` or `trace_map` its rows."""
+        rows = pf.read_rows(data, target=self.target, kind="none" if self.one_class else "label", **reading.arguments())
+        text = self.validation
+        held_out = None if text is None else model_options.held_out("--validation", text, rows, reading)
+        return {"X": rows, "validation": held_out, "scale": self.scale, "seed": self.seed}
 
-def read_rows(
-    path: Path,
-    reading: ReadOptions,
-    target: str | None,
-    one_class: bool,
-    validation: str | None,
-    scale: bool,
-    seed: int,
-) -> Rows:
-    if one_class:
-        model_options.refuse("with --one-class", {"--validation": validation})
-        training = read_training(path, reading, target=target, kind="none", scale=scale)
-        return Rows(training, {"X": training.X})
-    table = labelled.read_labelled(path, reading, target)
-    labelled.require_two_classes(table)
-    if validation is None:
-        training = Training.of(table, scale)
-        return Rows(training, {"X": training.X, "y": training.y})
-    table, held_out = labelled.held_out(table, "--validation", validation, reading, seed)
-    training = Training.of(table, scale)
-    rows = {"X": training.X, "y": training.y, "validation": (training.transform(held_out), held_out.target)}
-    return Rows(training, rows, len(held_out.rows))
-
-
-def check_choice(save: Path | None, at: object, validation: str | None) -> None:
-    if save and at is None and validation is None:
-        raise InputError("--save needs to know which model. Give --at, or --validation for the one with fewest errors.")
-
-
-def check_inside(name: str, value: float, bounds: tuple[float, float]) -> None:
-    if not bounds[0] <= value <= bounds[1]:
-        raise InputError(
-            f"--at {value:g} lies outside the bounds of --{name}, {bounds[0]:g} to {bounds[1]:g}. Widen them."
-        )
-
-
-def warn_if_empty(view: View) -> None:
-    if view.chosen is not None and not len(view.chosen.support_):
-        warn("The chosen model is empty. Choose one at a lower lam or a higher C, with ", Option("at"), ".")
-
-
-def print_answer(view: View) -> None:
-    if view.chosen is not None:
-        say(view.choice(), style="bold")
-
-
-def print_details(view: View) -> None:
-    print_reading(view.setting, view.data)
-    if view.chosen is not None:
-        print_command(view.chosen, view.command(*view.at))
-
-
-def shared_json(view: View) -> dict[str, Any]:
-    model = None if view.chosen is None else model_json(view.chosen, view.data, view.command(*view.at))
-    shared = {"gamma": kernel_of(view.example).gamma, "validation_rows": view.validation_rows, "model": model}
-    return shared | {"command": view.base_command} | reading_json(view.data)
+    def deliver(self, context: typer.Context, traced: Any, place: Any, showing: options.Showing) -> None:
+        """`place` is what the `at` of this path or map takes for the chosen model."""
+        show(context, pf.report(traced), showing, ("the model", self.save, lambda file: traced.at(*place).save(file)))

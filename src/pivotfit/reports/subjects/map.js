@@ -1,7 +1,11 @@
 // Draws the regions that map.py packed, and holds the model that a click or the keys choose.
 "use strict";
 
-const element = (id) => document.getElementById(id);
+// A notebook may hold several maps, so each looks only inside its own part of the page.
+const root = document.querySelector(".interactive-map:not([data-drawn])");
+root.dataset.drawn = "";
+const element = (id) => root.querySelector(`[id="${id}"]`);
+const command = element("command").textContent;
 const drawing = JSON.parse(element("drawing").textContent);
 const corners = unpack(drawing.corners, Float32Array);
 const starts = unpack(drawing.starts, Uint32Array);
@@ -233,7 +237,7 @@ function show() {
   ring(context, grid ? [lam, C] : place, 3);
   [element("shown-lam").textContent, element("shown-C").textContent] = [lam, C];
   for (const name in measures) element(`shown-${name}`).textContent = written(name, measures[name][region]);
-  element("at").textContent = `--at ${lam} ${C}`;
+  element("command").textContent = command.replace(/1\.5(\D+)2\.5(\D*)$/, (_, gap, end) => `${lam}${gap}${C}${end}`);
   const [fixed, perLam, perC] = [...planes.subarray(3 * region, 3 * region + 3)].map((v) => rounded(+v.toFixed(9), 6));
   element("where").textContent = `The optimum there is ${fixed} + ${perLam}·lam + ${perC}·C = ${rounded(optimum, 6)}.`;
 }
@@ -258,8 +262,13 @@ function describe(event) {
 
 function choose(point) {
   place = point ?? place;
-  element("command").nextSibling.textContent = "Copy";
+  element("copy").textContent = "Copy";
   show();
+}
+
+function copy() {
+  getSelection().selectAllChildren(element("command"));
+  if (document.execCommand("copy")) element("copy").textContent = "Copied";
 }
 
 // Zoom about the choice, in by a factor above 1 and out by one below it.
@@ -277,13 +286,13 @@ function press(event) {
     const [right, up] = ARROWS[event.key].map((sign) => sign * STEP * (event.shiftKey ? 5 : 1));
     choose(placeAt(xOf(place[0]) / width + right, 1 - yOf(place[1]) / height + up));
   } else if (["+", "=", "-"].includes(event.key)) zoom(event.key === "-" ? 1 / ZOOM : ZOOM);
-  else if (event.key === "Enter") element("command").nextSibling.click();
+  else if (event.key === "Enter") copy();
   else return;
   event.preventDefault();
 }
 
 place = drawing.chosen ?? placeAt(0.5, 0.5);
-element("command").append(" ", Object.assign(document.createElement("span"), { id: "at" }));
+element("copy").addEventListener("click", copy);
 element("pointer").addEventListener("pointermove", describe);
 element("pointer").addEventListener("pointerleave", () => (element("tip").hidden = true));
 element("pointer").addEventListener("click", (event) => choose(pointedAt(event)));
