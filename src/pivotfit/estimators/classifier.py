@@ -150,7 +150,8 @@ class LPClassifier(RoutesGroups, KernelClassifier):
             raise InputError(f"A path or a map needs two classes, not {data.n_classes}. Set one against the rest.")
         template._kernel, X = template._choose_kernel(self.gamma, data), data.X.copy()
         errors = None if validation is None else partial(template._errors, X, *template._validation(*validation))
-        return Family(data.formulate(template._kernel, 1), partial(template._holding, X), errors)
+        count = 0 if validation is None else len(validation[1])
+        return Family(data.formulate(template._kernel, 1), partial(template._holding, X), errors, validation_rows=count)
 
     def _holding(self, X: Floats, fit: CertifiedModel, lam: float, C: float) -> Self:
         fitted = copy(self)

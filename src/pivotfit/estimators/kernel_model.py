@@ -94,15 +94,5 @@ def warn(*parts: str | Option) -> None:
     warnings.warn(PivotfitWarning(*parts), stacklevel=4)
 
 
-def kernel_of(model: KernelModel) -> Kernel:
-    """The kernel of the fit, with γ as a number."""
-    return model._kernel
-
-
-def prices_of(model: KernelModel) -> tuple[float, float]:
-    """The λ and C of the fit, whether given or chosen."""
-    return (model.lam_, model.C_) if hasattr(model, "lam_") else (model.lam, model.C)
-
-
 def _common(ranges: list[tuple[float, float]]) -> tuple[float, float]:
     return max(low for low, _ in ranges), min(high for _, high in ranges)

@@ -28,12 +28,15 @@ class Pieces:
         return int(np.searchsorted(self.knots[1:-1], t, side="right"))
 
     def short_place(self, piece: int) -> float:
-        """A value with few digits in the middle half of a piece, on a log axis unless it starts at 0."""
-        low, high = self.knots[piece : piece + 2].tolist()
-        least, middle, most = (low * (high / low) ** share if low > 0 else high * share for share in (0.25, 0.5, 0.75))
-        rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-        return next((value for value in rounded if least <= value <= most), middle)
+        return between(*self.knots[piece : piece + 2].tolist())
 
     def value(self, t: float) -> float:
         piece = self.index(t)
         return float(self.intercepts[piece] + self.slopes[piece] * t)
+
+
+def between(low: float, high: float) -> float:
+    """A value with few digits in the middle half of a finite range, on a log axis unless it starts at 0."""
+    least, middle, most = (low * (high / low) ** share if low > 0 else high * share for share in (0.25, 0.5, 0.75))
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
+    return next((value for value in rounded if least <= value <= most), middle)

@@ -33,7 +33,9 @@ def path(
     at: Annotated[
         float | None, typer.Option(metavar="VALUE", help="Show the model at this value, and give it to --save.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", hidden=True)] = None,  # a path takes one core
+    jobs: Annotated[
+        int, typer.Option(metavar="N", help="Cores for the kernel's products; -1 uses all. The pivots take one.")
+    ] = -1,
     *,
     tracing: Tracing,
     showing: options.Showing,
@@ -49,9 +51,13 @@ def path(
       pivotfit path examples/toy12.csv --no-scale --gamma 0.6 --hard-margin --lam 0.005:10
       pivotfit path examples/toy12.csv --no-scale --gamma 0.6 --lam 0.12 --C 0.1:50
     """
+    from threadpoolctl import threadpool_limits
+
     tracing.check(data, at, showing)
     bounds, held = _line(lam, model_options.shortfall_price(C, hard_margin))
-    found = pf.trace_path(tracing.estimator(**held), **tracing.rows(data, reading), **bounds, at=at)
+    model, rows = tracing.estimator(**held), tracing.rows(data, reading)
+    with threadpool_limits(jobs if jobs > 0 else None, user_api="blas"):
+        found = pf.trace_path(model, **rows, **bounds, at=at)
     tracing.deliver(context, found, [found.chosen], showing)
 
 
