@@ -71,8 +71,8 @@ class Estimates:
             "level": [key if isinstance(key, str) else f"{key:.12g}" for _, key in rows],
             "points": [points[name][key] for name, key in rows],
         }
-        if self.has_intervals and self.objective.has_answers:
-            intervals = self.objective.trust(self.level).point_intervals
+        if self.has_intervals:
+            intervals = self.objective.point_intervals(self.level)
             columns["low"], columns["high"] = ([intervals[name][key][end] for name, key in rows] for end in (0, 1))
         return columns
 
@@ -86,7 +86,7 @@ class Estimates:
             "Level": [written.get(row, row[1]) for row in self._point_rows()],
             "Points": list(map(tenths, columns["points"])),
         }
-        if "low" in columns:
+        if self.has_intervals:
             ends = zip(map(tenths, columns["low"]), map(tenths, columns["high"]), strict=True)
             table[interval_heading(self.level)] = ["" if low == high else f"{low} to {high}" for low, high in ends]
         how = "Add up an item's points. The worst item possible gets 0, and the best 100."
