@@ -237,7 +237,9 @@ function show() {
   ring(context, grid ? [lam, C] : place, 3);
   [element("shown-lam").textContent, element("shown-C").textContent] = [lam, C];
   for (const name in measures) element(`shown-${name}`).textContent = written(name, measures[name][region]);
-  element("command").textContent = command.replace(/1\.5(\D+)2\.5(\D*)$/, (_, gap, end) => `${lam}${gap}${C}${end}`);
+  const words = command.replace(/1\.5(\D+)2\.5(\D*)$/, (_, gap, end) => `${lam}${gap}${C}${end}`).split(" ");
+  const unbroken = (word) => Object.assign(document.createElement("span"), { textContent: word });
+  element("command").replaceChildren(...words.flatMap((word) => [" ", unbroken(word)]).slice(1));
   const [fixed, perLam, perC] = [...planes.subarray(3 * region, 3 * region + 3)].map((v) => rounded(+v.toFixed(9), 6));
   element("where").textContent = `The optimum there is ${fixed} + ${perLam}·lam + ${perC}·C = ${rounded(optimum, 6)}.`;
 }

@@ -46,14 +46,15 @@ def describe(plane: Map[Any], X: Any = None, y: Any = None, *, at: tuple[float, 
     sizes = models.size_section()
     figure = Figure(partial(_draw_sizes, models), "The errors of the best model of each size")
     decisions = PageOnly(lambda: [models.decisions([models.chosen] if models.chosen else [])])
+    drawing = PageOnly(partial(_interactive, models))
     box = {"lam_bounds": plane.lam_bounds, "C_bounds": plane.C_bounds}
     return Document(
         "Every optimal model over lam and C",
         subtitle=models.setting(),
         headline=models.choice() or outcome,
         sections=[
-            Section("", [PageOnly(partial(_interactive, models)), Text(outcome) if models.chosen else None]),
-            Section(sizes.title, [figure, *sizes.blocks, models.margin_note()]),
+            Section("", [drawing, Text(outcome) if models.chosen else None, *models.legend()]),
+            Section(sizes.title, [figure, *sizes.blocks]),
             Section("The chosen model", [*models.chosen_blocks(), decisions]) if models.chosen else None,
             *models.last_sections(),
         ],

@@ -43,7 +43,7 @@ def describe(path: Path[Any], X: Any = None, y: Any = None, *, at: float | None 
         subtitle=models.setting(),
         headline=models.choice() or outcome,
         sections=[
-            Section("", [*models.chosen_blocks(), Text(outcome) if models.chosen else None]),
+            Section("", [*models.chosen_blocks(), Text(outcome) if models.chosen else None, *models.legend()]),
             _optimum_section(models),
             Section("The models", [_size_figure(models), PageOnly(partial(_coefficients, models))]),
             models.size_section() if path.validation_rows or X is not None else None,
@@ -112,7 +112,6 @@ def _piece_section(models: _PathModels) -> Section:
                 ),
                 aside=True,
             ),
-            models.margin_note(),
         ],
     )
 

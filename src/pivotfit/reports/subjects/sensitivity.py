@@ -131,12 +131,15 @@ class Models:
             Code(rerun(self.chosen)),
         ]
 
-    def margin_note(self) -> Text | None:
-        meaning = (
+    def legend(self) -> list[Text]:
+        """What the columns mean."""
+        meanings = {
             "m is the largest margin: the highest decision value that any training row has for its own class. "
-            "The program keeps it low, so that a few rows cannot get far larger values than the rest."
-        )
-        return Text(meaning, aside=True) if "margin" in self.columns else None
+            "The program keeps it low, so that no rows get far larger values than the rest.": "margin" in self.columns,
+            "Training errors go by the sign of the program's decision value. A model's predictions follow its "
+            "probabilities, so they can differ.": not self.is_kernel and is_classifier(self.example),
+        }
+        return [Text(meaning, aside=True) for meaning, applies in meanings.items() if applies]
 
     @cached_property
     def given(self) -> Examples | None:
@@ -151,6 +154,8 @@ class Models:
         """On the rows given."""
         assert self.given is not None
         predicted, truth = self.estimator_at(place).predict(self.given.X), self.given.rows.target
+        if self.parameters == ("quantile",):
+            return "share under the quantile", float((truth <= predicted).mean())
         if is_regressor(self.example):
             return "mean absolute error", float(np.abs(predicted - truth).mean())
         if is_classifier(self.example):
@@ -177,9 +182,9 @@ class Models:
         if self.given:
             names, scores = zip(*map(self._score, places), strict=True)
             columns[f"{names[0].capitalize()} on the rows given"] = scores
-        table = Table(columns | {"To fit it": list(map(rerun, places))})
         if "training_errors" not in self.columns:
-            return Section("Some of the models", [table])
+            return Section("Some of the models", [Table({self.parameters[0]: [at for (at,) in places]} | columns)])
+        table = Table(columns | {"To fit it": list(map(rerun, places))})
         rows = "validation" if self.traced.validation_rows else "training"
         left_out = f"A size is left out unless it does better on the {rows} rows than every smaller one."
         return Section("The best model of each size", [table, Text(left_out, aside=True)])
