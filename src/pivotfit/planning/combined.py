@@ -156,7 +156,7 @@ class ProgramPlanner(Planner):
                 self.criteria.sign(name),
             )
             base = place.get(own.otherwise, 0)
-            costs[k, own.columns] = -sign * np.array([place[level] - base for level in own.levels] or [1.0])
+            costs[k, own.columns] = -sign * np.array([place[level] - base for level in own.levels] or [1])
             constants[k] = -sign * base
         return costs, constants
 

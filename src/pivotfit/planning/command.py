@@ -38,7 +38,7 @@ class SolverCommand:
 
     def __init__(self, command: str | Sequence[str | os.PathLike[str]], *, time_limit: float | None = 60.0) -> None:
         try:
-            self._words = _split(command) if isinstance(command, str) else list(map(os.fspath, command))
+            self._words = _split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
         except ValueError as error:
             raise InputError(f"The solver's command cannot be read: {error}. Close each quotation mark.") from error
         if not self._words:

@@ -179,8 +179,8 @@ def _from_table(
     for name, text, row in zip(items.labels, as_text(files.cells), items.values.tolist(), strict=True):
         path = folder / expanded(text)
         is_file = text.startswith("-") or os.path.exists(path)  # noqa: PTH110  (this form never raises)
-        problem = solver.with_argument(str(path.absolute()) if is_file else text) if solver else path
-        past.append(_Decision(name, problem, dict(zip(items.names, row, strict=True))))
+        own = solver.with_argument(str(path.absolute()) if is_file else text) if solver else path
+        past.append(_Decision(name, own, dict(zip(items.names, row, strict=True))))
     return past, declared(items.names, items.costs_with(minimize), None), items.gains
 
 

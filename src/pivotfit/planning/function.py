@@ -52,7 +52,8 @@ class FunctionPlanner(Planner):
         self._keys = {metric: keys.get(folded(metric), metric) for metric in criteria.columns}
 
     def plan(self, found: Found, id: str, score: float | None = None) -> Plan:
-        return replace(found.raw, id=id, metrics=found.metrics, score=score)
+        returned: Plan = found.raw
+        return replace(returned, id=id, metrics=found.metrics, score=score)
 
     def cheapest(self, aim: Aim, deadline: float, gap: float = 0.0, start: Found | None = None) -> Found:
         costs: dict[str, float] = {}

@@ -29,6 +29,7 @@ PRIOR_SD = 1.3
 _TASK = "Solving the past problems"
 _DRAWS, _MOVES = 500, 25
 _SOLVES, _ROUNDS = 320, (6, 30)  # the solves to aim for in all, and the fewest and most for each problem
+_IDLE_SOLVES = 15  # with no new plan, after which there are no more rounds
 _LAST_ROUNDS = 4  # under the estimate itself
 _PROBED = 5  # problems, in which each metric's own optimum is found
 _LEAST_WEIGHT = 1e-4
@@ -91,12 +92,15 @@ class Inverse:
 
     def fit(self) -> None:
         """Solve under the draws, which shows where their spread is wrong; and at last under their mean."""
-        everyone = self._counted
+        everyone, idle = self._counted, 0
         try:
             for turn in range(self.rounds):
                 announce(_TASK, turn / (self.rounds + _LAST_ROUNDS))
                 self._move()
-                self._solve(list(zip(everyone, self._rng.choice(self.draws, len(everyone)), strict=True)))
+                drawn = self._rng.choice(self.draws, len(everyone))
+                idle = 0 if self._solve(list(zip(everyone, drawn, strict=True))) else idle + len(everyone)
+                if idle >= _IDLE_SOLVES and turn >= _ROUNDS[0]:
+                    break
             for _ in range(_LAST_ROUNDS):
                 self._move()
                 if not self._solve([(i, self.draws.mean(axis=0)) for i in everyone]):
@@ -141,7 +145,7 @@ class Inverse:
 
         def solve(i: int, weights: Floats, deadline: float, is_hard: bool) -> Found | None:
             aim = Aim(weights / (np.abs(weights) @ self.scale))
-            return self._planners[i].cheapest(aim, deadline, _GAP * is_hard, (self.rivals[i] or [None])[-1])
+            return self._planners[i].cheapest(aim, deadline, _GAP * is_hard, next(reversed(self.rivals[i]), None))
 
         jobs: Iterator[tuple[tuple[int, Floats], Job]] = ((task, partial(solve, *task)) for task in tasks)
         any_new = False

@@ -56,7 +56,8 @@ class _Highspy(Library):
     def constrain(self, relation: Any) -> None:
         """Not by `addConstr`, which raises where HiGHS only warns that it drops a tiny entry."""
         columns, entries = relation.unique_elements()
-        if self._model.addRow(*relation.bounds, len(columns), columns, entries) == highspy.HighsStatus.kError:
+        low, high = relation.bounds
+        if self._model.addRow(low, high, len(columns), columns, entries) == highspy.HighsStatus.kError:
             raise InputError("HiGHS refused a row of the score. Check that each metric is an expression of this model.")
         self._model.passRowName(row := self._model.numConstrs - 1, f"score_row_{row}")
 

@@ -113,7 +113,7 @@ def _apart(values: Floats | list[float], unit: float) -> Floats:
         return points
     least = _SAME_POINT * min(unit, points[-1] - points[0])
     clear = (np.diff(points)[1:] > least) & (points[1:-1] - points[0] > least)
-    return points[np.array([True, *clear, True])]
+    return np.asarray(points[np.array([True, *clear, True])])
 
 
 def spread(curve: Curve, span: Span) -> float:

@@ -140,5 +140,5 @@ def _same(ours: NamedProgram, read: NamedProgram) -> bool:
     return (
         (ours.columns, ours.sense) == (read.columns, read.sense)
         and all(np.array_equal(getattr(ours.program, name), getattr(read.program, name)) for name in fields)
-        and not (ours.program.matrix != read.program.matrix).nnz
+        and not (ours.program.matrix - read.program.matrix).count_nonzero()
     )

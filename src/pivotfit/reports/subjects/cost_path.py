@@ -63,7 +63,7 @@ def _leading_columns(path: CostPath) -> Ints:
     for _, changed, _, _ in _changes(path):
         counts[changed] += 1
     order = np.lexsort((-counts, ~swept))
-    return order[(swept | (counts > 0))[order]]
+    return np.asarray(order[(swept | (counts > 0))[order]])
 
 
 def _piece_table(path: CostPath, columns: Sequence[int]) -> Table:

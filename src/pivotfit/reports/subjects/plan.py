@@ -45,7 +45,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     values = listed((f"{name} {_cell(score, name, value)}" for name, value in plan.metrics.items()), 8)
     findings = [
         *_standing(plan, score, gains, rival),
-        examined.certainty and _how_sure(examined.certainty),
+        _how_sure(examined.certainty) if examined.certainty else None,
         *(Finding(Words(f"{_TESTS[test]}: not tested. ", why)) for test, why in examined.not_tested.items()),
     ]
     caption = f"Where the plan gains on {rival}, and what it gives up for that."
