@@ -1,4 +1,4 @@
-"""Work on a real Dask cluster: two worker processes on loopback."""
+"""Work on a real Dask cluster of two workers on loopback. Workers in processes of their own are slow to start."""
 
 import json
 import os
@@ -37,9 +37,9 @@ def local_client(**options):
         yield client
 
 
-@pytest.fixture(scope="module")
-def client():
-    with local_client(n_workers=2) as client:
+@pytest.fixture(scope="module", params=["threads", pytest.param("processes", marks=pytest.mark.slow)])
+def client(request):
+    with local_client(n_workers=2, processes=request.param == "processes") as client:
         yield client
 
 
@@ -82,6 +82,7 @@ def test_the_workers_give_the_result_of_one_process(client, job):
     np.testing.assert_allclose(spread, alone, rtol=1e-9, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_command_line_uses_the_workers(client, capsys):
     def learned(*flags):
         with pytest.raises(SystemExit, match="0"):
@@ -92,6 +93,14 @@ def test_the_command_line_uses_the_workers(client, capsys):
         spread = learned("--scheduler", client.scheduler.address)
     assert batches(stream) > 1
     assert spread == learned()
+
+
+def test_a_cluster_is_reached_by_its_address(client):
+    alone = classes()
+    with get_task_stream(client) as stream, pf.cluster(client.scheduler.address):
+        spread = classes()
+    assert batches(stream) > 1
+    np.testing.assert_array_equal(spread, alone)
 
 
 def test_data_is_not_sent_with_each_task(client):
@@ -121,6 +130,8 @@ def test_workers_that_cannot_load_the_work_get_a_clear_error(client):
         Work(print, Foreign())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("client", ["processes"], indirect=True)
 @pytest.mark.parametrize("job", [tuned, resampled])
 def test_killing_the_worker_that_holds_the_data_changes_nothing(client, job):
     alone, killed = job(), []
@@ -158,6 +169,7 @@ def test_a_cluster_of_one_thread_gives_the_same_result():
         np.testing.assert_array_equal(classes(), alone)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", [tuned, regression, resampled])
 def test_local_processes_give_the_same_result(job):
     with parallel_config(backend="loky", n_jobs=2, max_nbytes=100):  # so that arrays arrive read-only, as large ones do
@@ -177,6 +189,6 @@ def test_a_server_that_accepts_and_stays_silent_is_no_scheduler(monkeypatch):
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
         pytest.raises(pf.InputError, match="No Dask scheduler answers"),
-        spreading.cluster(f"tcp://127.0.0.1:{server.getsockname()[1]}"),
+        pf.cluster(f"tcp://127.0.0.1:{server.getsockname()[1]}"),
     ):
         pass

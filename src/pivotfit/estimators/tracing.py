@@ -121,6 +121,8 @@ class Source:
             if not is_labelled:
                 raise InputError("One class has no errors to count. Leave out ", Option("validation"), ".")
             is_table = has_names(validation) and not isinstance(validation, Rows)
+            if not (is_table or isinstance(validation, Rows) or (isinstance(validation, float) and 0 < validation < 1)):
+                raise InputError(Option("validation"), " must be a share between 0 and 1, or a table with the classes.")
             rows, held_out = hold_out(rows, read_rows(validation, like=rows) if is_table else validation, seed)
         features, others = rows, held_out
         for _, step in before:

@@ -57,6 +57,7 @@ def test_symmetric_points(rows):
     assert_exact(table[:, :2], table[:, 2], 0.5)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.booleans()), max_size=12))
 def test_small_maps_with_ties(rows):
     table = np.array([*rows, (0, 0, True), (2, 2, False)], float)
@@ -100,7 +101,7 @@ def test_points_outside_the_box_and_bounds_at_zero_are_refused():
 
 
 @pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
-@pytest.mark.parametrize("seed", [5, 8, 1003, 1008])
+@pytest.mark.parametrize("seed", [5, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (8, 1003, 1008))])
 def test_the_nearly_empty_regions_describe_their_models(seed):
     """There rounding can pass for centres, and the kernel's tails give models that all but tie."""
     X, y = make_moons(110, noise=0.25, random_state=seed)
@@ -160,3 +161,12 @@ def test_a_map_a_little_past_the_limit_is_refused_before_the_search():
     with listening(lambda task, _: tasks.add(task)), pytest.raises(pf.InputError, match="as many regions"):
         pf.LPClassifier().map(X, y, **BOX, max_regions=int(0.7 * count))
     assert tasks == {"Estimating the number of regions"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(60))
+def test_ordinary_rows_need_no_last_resort(monkeypatch, seed):
+    monkeypatch.setattr(last_resort, "MOST_ENTRIES", 0)
+    X, y = rings(60 + 2 * seed, seed, features=2 if seed % 3 else 8)
+    plane = pf.LPClassifier(gamma=(0.1, 0.5, 1.0, 2.0)[seed % 4]).map(X, y, lam=(0.1, 10), C=(0.01, 2))
+    assert plane.objective(0.3, 1.0) == pytest.approx(two_class_optimum(rbf(X, plane.at(0.3, 1).gamma), y, 0.3, 1.0))

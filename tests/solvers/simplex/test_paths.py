@@ -38,8 +38,9 @@ def test_the_papers_printed_breakpoints_and_lines():
 
 @pytest.mark.parametrize("options", [{}, {"signed": False}, {"cap_margin": False}])
 @pytest.mark.parametrize("sweep", SWEEPS)
-def test_every_piece_is_optimal_at_both_ends(sweep, options):
-    assert_exact(*rings(24), 0.7, *sweep, **options)
+@pytest.mark.parametrize("most", [10, pytest.param(None, marks=pytest.mark.slow)])
+def test_every_piece_is_optimal_at_both_ends(sweep, options, most):
+    assert_exact(*rings(24), 0.7, *sweep, most, **options)
 
 
 def hard_cases():
@@ -61,6 +62,7 @@ def test_degenerate_data(X, y, gamma, sweep):
     assert_exact(X, y, gamma, *sweep, most=5)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 4), st.booleans()), max_size=8), st.sampled_from(SWEEPS))
 def test_small_paths_with_ties(rows, sweep):
     table = np.array([*rows, (0, True), (2, False)], float)
@@ -100,7 +102,7 @@ def test_a_piece_describes_its_model():
 def test_a_path_is_independent_of_its_estimator_and_its_data():
     X, y = rings(40)
     estimator = pf.LPClassifier()
-    path = estimator.path(X, y, lam=(0.01, 1))
+    path = estimator.path(X, y, lam=(0.01, 1), validation=rings(20, seed=1))
     expected = pf.LPClassifier(lam=0.3).fit(X, y).decision_function([[0.1, 0.2]])
     assert not hasattr(estimator, "classes_")
     X[:], estimator.C = 0, 7
