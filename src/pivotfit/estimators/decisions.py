@@ -7,12 +7,11 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from pivotfit import checks
-from pivotfit.arrays import Floats
+from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
 from pivotfit.tables.names import folded, listed, quoted
 
 RARE = 0.2  # with a smaller share, a class is often nowhere the likelier one, and the hinge loss then gives up on it
-_YES = "1", "true", "yes"  # a class so named is plainly the one that a threshold is about
 
 
 class Decides:
@@ -84,15 +83,20 @@ class Decides:
             raise InputError(Option("threshold"), f" must be a probability between 0 and 1, not {self.threshold!r}.")
         if len(self.classes_) > 2:
             raise InputError(Option("threshold"), " needs two classes. With more, give ", Option("costs"), ".")
-        if self.pos_label is None and spelling(self.classes_[1]) not in _YES:
+        if self.pos_label is None and not is_yes(self.classes_[1]):
             either = " or ".join(map(quoted, self.classes_))
             raise InputError(f"Is the threshold for {either}? Name that class with ", Option("pos_label"), ".")
         return threshold
 
 
-def is_rare(totals: Floats) -> bool:
+def is_rare(totals: Floats | Ints) -> bool:
     """Whether there are two classes, of these sizes, and one is so small that a fit should give both equal weight."""
     return len(totals) == 2 and bool(totals.min() < RARE * totals.sum())
+
+
+def is_yes(label: object) -> bool:
+    """A class so named is plainly the one of interest."""
+    return spelling(label) in ("1", "true", "yes")
 
 
 def class_place(classes: Any, label: Any, option: str) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from pivotfit.arrays import Ints
 from pivotfit.errors import Option, Words
 from pivotfit.estimators.classes import KernelClassifier
-from pivotfit.estimators.decisions import RARE, class_place
+from pivotfit.estimators.decisions import class_place, is_rare, is_yes
 from pivotfit.estimators.evaluation import Evaluation
 from pivotfit.estimators.judgement import Judgement, Score
 from pivotfit.reports.document import Code, Document, Explanation, Finding, Section, Table, Text, records
@@ -68,14 +68,17 @@ class _Classifier:
 
     @cached_property
     def focus(self) -> int:
-        """The class of interest: the one that is named, or else one that is rare, or else the last."""
-        if self.model.pos_label_ is not None:
-            return class_place(self.model.classes_, self.model.pos_label_, "pos_label")
-        return int(self.sizes.argmin()) if self.has_rare_class and self.model.threshold is None else len(self.sizes) - 1
+        """The class of interest: the one that is named, or else a "yes" unless its "no" is rare, or the smaller."""
+        model = self.model
+        if model.pos_label_ is not None:
+            return class_place(model.classes_, model.pos_label_, "pos_label")
+        if model.threshold is not None or (is_yes(model.classes_[1]) and not self.has_rare_class):
+            return 1
+        return len(self.sizes) - 1 - int(self.sizes[::-1].argmin())
 
     @property
     def has_rare_class(self) -> bool:
-        return len(self.sizes) == 2 and bool(self.sizes.min() < RARE * self.sizes.sum())
+        return is_rare(self.sizes)
 
     @property
     def threshold(self) -> float | None:
