@@ -42,6 +42,20 @@ def test_calibration_moves_only_the_intercept(model):
     assert model.shift_ > 0
 
 
+def test_shrinking_narrows_an_interval_in_any_units_and_keeps_a_real_spread():
+    (X, y), (new, _), units = sales(200, 0), sales(500, 1), np.geomspace(1e-3, 1e3, 30)
+
+    def widths(shrink, units=1):
+        model = pf.QuantileRegressors(quantiles=[0.05, 0.95], estimator=pf.LPRegressor(shrink=shrink))
+        return np.ptp(model.fit(X * units, y).predict(new * units), axis=1)
+
+    assert widths(None).mean() < 0.85 * widths(0).mean()
+    assert widths(None, units) == pytest.approx(widths(None))
+    x = np.linspace(0, 1, 2000)[:, None]
+    fanned = pf.LPRegressor(quantile=0.9, shrink=1).fit(x, x[:, 0] * np.random.default_rng(0).normal(size=2000))
+    assert fanned.coef_[0] == pytest.approx(1.28, abs=0.15)
+
+
 def test_with_groups_the_interval_holds_on_new_groups():
     """Each patient's level can be read off their own features, but not off another's."""
     rng, patients = np.random.default_rng(0), np.arange(2400) // 8

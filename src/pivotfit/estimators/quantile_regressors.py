@@ -22,7 +22,8 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
     """One regression for each quantile, such as the two ends and the middle of a prediction interval.
 
     Each is moved so that it holds on held-out rows (conformalised quantile regression), and a row's predictions are
-    put in order, so that the ends of an interval never cross.
+    put in order, so that the ends of an interval never cross. An `LPRegressor` with no penalty gets `shrink=1`, unless
+    it has its own; on a wide table that makes the interval much narrower.
 
     Args:
         quantiles: The shares of new rows that should lie below each prediction.
@@ -86,6 +87,8 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
             if model.loss not in ("absolute", "quantile"):
                 raise InputError(Option("estimator"), f" must have the quantile loss, not {model.loss!r}.")
             model.set_params(loss="quantile", calibrate=self.calibrate and quantile != 0.5)
+            if isinstance(model, LPRegressor) and model.shrink is None and model.lam == 0 and not model.positive:
+                model.set_params(shrink=1.0 if model.calibrate else None)
         else:
             model.set_params(calibrate=self.calibrate)
         if self.cv is not None and makes_folds(model):

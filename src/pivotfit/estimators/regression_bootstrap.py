@@ -14,7 +14,6 @@ from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
 from pivotfit.estimators.programs.formulation import Models
 from pivotfit.estimators.programs.regression import Regression
-from pivotfit.solvers import simplex
 from pivotfit.spreading import Work
 from pivotfit.tables.names import listed
 
@@ -88,18 +87,10 @@ def _refit(
     fits: Sequence[tuple[Regression, float]], clusters: Ints | None, seed: int, index: int, resamples: range
 ) -> Floats:
     data, lam = fits[index]
-    formulation = data.formulate()
-    program, rows = formulation.program, []
+    clusters, rows = np.arange(len(data.y)) if clusters is None else clusters, []
     for resample in resamples:
-        random = np.random.default_rng([seed, resample])
-        if clusters is None:
-            # A row of the program stands for its copies, and the mean of their weights has a gamma distribution.
-            factors = random.gamma(program.copies, 1 / program.copies)
-            vertex = simplex.solve(replace(program, weight=program.weight * factors), lam, 1.0).vertex
-            model = formulation.read(vertex.columns, vertex.x[None])
-        else:
-            model = replace(data, weight=data.weight * random.exponential(size=clusters.max() + 1)[clusters]).solve(lam)
-        rows.append(parameters(model, data.X.shape[1]))
+        factors = np.random.default_rng([seed, resample]).exponential(size=clusters.max() + 1)[clusters]
+        rows.append(parameters(replace(data, weight=data.weight * factors).solve(lam), data.X.shape[1]))
     return np.array(rows)
 
 

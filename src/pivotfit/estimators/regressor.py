@@ -46,6 +46,8 @@ class LPRegressor(LinearModel):
         select: "best" takes the least validation loss; "sparsest", the largest λ within one standard error of it.
         n_jobs: How many folds are traced at once, through joblib.
         calibrate: Whether to move the intercept so that the quantile holds on held-out rows, and not only on these.
+        shrink: Draw a quantile's coefficients towards the median's, by about this many standard errors. Few rows place
+            a far quantile, so that steadies it. `objective_` is then the model's loss, and no optimum.
 
     Attributes:
         coef_: w. `intercept_` is b, and `support_` the columns in use.
@@ -58,6 +60,8 @@ class LPRegressor(LinearModel):
         cv_results_: With `lam="cv"`, arrays `lam_low`, `lam_high`, `mean_loss` and `std_error` with an entry for each
             step of the validation loss. `best_index_` is the chosen entry.
     """
+
+    shrink: float | None = None  # for the models of earlier releases
 
     def __init__(
         self,
@@ -74,6 +78,7 @@ class LPRegressor(LinearModel):
         select: str = "best",
         n_jobs: int | None = None,
         calibrate: bool = False,
+        shrink: float | None = None,
     ) -> None:
         self.loss = loss
         self.lam = lam
@@ -87,6 +92,7 @@ class LPRegressor(LinearModel):
         self.select = select
         self.n_jobs = n_jobs
         self.calibrate = calibrate
+        self.shrink = shrink
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Find and certify the optimum.
@@ -99,7 +105,12 @@ class LPRegressor(LinearModel):
         for name in "cv_results_", "best_index_":
             self.__dict__.pop(name, None)
         lam = self._tuned(data, groups, time) if isinstance(self.lam, str) else self._untuned(groups, time)
-        self._hold_fit(data, data.formulate().fit(lam, 1.0), lam)
+        if (data := self._shrunk(data)).shrink:
+            model = data.solve(lam)
+            self._hold(data, model, float(data.weight @ data.loss.of(data.residuals(model)[0])))
+            self.lam_, self.lam_range_ = lam, (lam, lam)
+        else:
+            self._hold_fit(data, data.formulate().fit(lam, 1.0), lam)
         if self.calibrate:
             self._shift(data, partial(Regression.solve, lam=lam), groups, time)
         return self
@@ -179,6 +190,12 @@ class LPRegressor(LinearModel):
         fitted.loss, fitted.quantile = "quantile", quantile
         return fitted
 
+    def _shrunk(self, data: Regression) -> Regression:
+        shrink = checks.number("shrink", self.shrink or 0)
+        if shrink and (self.loss not in ("absolute", "quantile") or self.positive):
+            raise InputError(Option("shrink"), " needs a quantile's loss, and coefficients of either sign.")
+        return replace(data, shrink=shrink)
+
     def _untuned(self, groups: Any, time: Any) -> float:
         self._warn_if_set("select", Option("lam", "cv"))
         self._warn_of_unused_folds(groups, time, Option("lam", "cv"))
@@ -208,4 +225,4 @@ class LPRegressor(LinearModel):
 def program_rows(model: LPRegressor, X: Any, y: Any, sample_weight: Any = None) -> Regression:
     """These rows under the model's loss and form. The model is left as it was."""
     template: LPRegressor = clone(model)
-    return template._regression(X, y, sample_weight)
+    return template._shrunk(template._regression(X, y, sample_weight))

@@ -65,7 +65,7 @@ def test_each_command_in_the_report_gives_exactly_its_model(regress, run, tmp_pa
 
 def test_several_quantiles_are_fitted_saved_and_drawn(regress, run, tmp_path):
     table = orders().dropna()[["year", "weight", "cost"]]
-    flags = "--quantile", "0.9,0.1,0.5", "--resamples", 19, "--save", "m.json", "--report", "r.html"
+    flags = "--quantile", "0.9,0.1,0.5", "--resamples", 19, "--shrink", 0, "--save", "m.json", "--report", "r.html"
     models = regress(table, *flags, "--json")["models"]
     predicted = pd.DataFrame(json.loads(run("predict", "m.json", "my orders.csv", "--json").out)["predictions"])
     lines = []

@@ -37,6 +37,14 @@ def regress(
         ),
     ] = None,
     calibrate: Annotated[bool, typer.Option(help="Move each quantile so that it holds on held-out rows.")] = True,
+    shrink: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SIZE",
+            help="Draw a quantile's slopes towards the median's by this many standard errors.  "
+            "[default: 1 for an interval]",
+        ),
+    ] = None,
     centres: Annotated[
         Literal["none", "learned"], typer.Option(help="With learned, a curved model on a few centres.")
     ] = "none",
@@ -106,7 +114,7 @@ def regress(
     form = _loss(loss, quantile=min(shares, default=None), epsilon=epsilon, delta=delta, segments=segments)
     shifts = calibrate and intercept and len(shares) == 1 and shares != [0.5]
     if centres == "learned":
-        linear = typed(context, *_OF_LINES, "intercept", "resamples", "scale")
+        linear = typed(context, *_OF_LINES, "intercept", "shrink", "resamples", "scale")
         model_options.refuse(
             "on learned centres", linear | {"--loss": form.pop("loss") not in ("absolute", "quantile")}
         )
@@ -115,6 +123,8 @@ def regress(
         model_options.refuse("without --centres learned", typed(context, "max_centres", "max_columns"))
         form |= {"positive": positive, "fit_intercept": intercept, "calibrate": shifts}
         subset = model_options.given(max_terms=max_terms, term_cost=term_cost)
+        model_options.refuse("on a best subset", {"--shrink": subset and shrink})
+        form |= {} if subset else {"shrink": shrink}
         model = _linear_model(lam, select, subset, time_limit, resamples, form)
     if len(shares) > 1:
         model = pf.QuantileRegressors(quantiles=shares, estimator=model, calibrate=calibrate)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError
-from pivotfit.estimators.programs.formulation import Formulation, Models
+from pivotfit.estimators.programs.formulation import Formulation, Models, stacked
 from pivotfit.estimators.programs.losses import Curved, Linear
 from pivotfit.estimators.programs.sample import Sample
 from pivotfit.lp.kinked import KinkedProgram, Loss, Matrix
@@ -21,6 +21,7 @@ _HUBER_MEDIANS = 1.345 / 0.6745
 _PASSES_THROUGH = 1e-8
 # Where least squares fits better than this share of the targets' spread, finer chords would be lost in rounding.
 _FINEST = 1e-4
+_CONSTANT = 1e-12  # a column whose spread is under this share of its size varies by rounding alone
 _LARGEST = 1e100  # products of two such values, summed over the rows, stay finite
 
 
@@ -34,6 +35,7 @@ class Regression:
     positive: bool
     fit_intercept: bool
     loss: Linear | Curved = field(default_factory=Linear)
+    shrink: float = 0.0  # standard errors, by which `solve` draws a quantile's coefficients towards the median's
 
     def __post_init__(self) -> None:
         if max(self.X.max(), -self.X.min(), np.abs(self.y).max()) > _LARGEST:
@@ -73,9 +75,27 @@ class Regression:
 
     def solve(self, lam: float) -> Models:
         """The certified optimum alone, without the ranges over which it lasts."""
+        if self.shrink:
+            return self._near_median(lam)
         formulation = self.formulate()
         vertex = simplex.solve(formulation.program, lam, 1.0).vertex
         return formulation.read(vertex.columns, vertex.x[None])
+
+    def _near_median(self, lam: float) -> Models:
+        """Few rows place a far quantile, so it is fitted as the median plus a difference, which pays an L1 penalty.
+
+        By chance alone a standardised column has a slope of the loss of about √(n q(1 - q)), so that is the unit of
+        its price (Belloni and Chernozhukov 2011).
+        """
+        median = replace(self, loss=Linear(), shrink=0.0).solve(lam)
+        spread = np.sqrt(np.average(np.square(self.X - np.average(self.X, 0, self.weight)), 0, self.weight))
+        spread = np.where(spread > _CONSTANT * np.abs(self.X).max(axis=0), spread, 1.0)
+        rest = replace(self, X=self.X / spread, y=self.residuals(median)[0], shrink=0.0)
+        total, slopes = self.weight.sum(), self.loss.segments()[1]
+        chance = total * np.sqrt(-slopes[0] * slopes[-1] / max(total, np.count_nonzero(self.weight)))
+        difference = rest.solve(self.shrink * chance)
+        both = stacked([median, replace(difference, coefficients=difference.coefficients / spread[difference.support])])
+        return Models(both.support, both.coefficients.sum(axis=0, keepdims=True), both.intercepts.sum(keepdims=True))
 
     def residuals(self, models: Models) -> Floats:
         """(models, rows)"""

@@ -72,7 +72,11 @@ class Linear:
         """Narrowed to this model: its own quantile, and its λ in place of the search for one."""
         own = [Option("quantile", self.quantile)] * (self.quantile is not None)
         own += [Option("lam", self.model.lam_)] if getattr(self.model, "lam", 0) == "cv" else []
-        own += [Option(name, value) for name in ("max_terms", "term_cost") if (value := getattr(self.model, name, 0))]
+        own += [
+            Option(name, value)
+            for name in ("max_terms", "term_cost", "shrink")
+            if (value := getattr(self.model, name, 0))
+        ]
         return Rerun(*own, without=["select"])
 
     @cached_property
@@ -126,6 +130,9 @@ class Linear:
             notes.append(self._proof())
         elif alone or model.lam_:
             notes.append(self._range())
+        if getattr(model, "shrink", None):
+            drawn = "The coefficients and their intervals are drawn towards the median's, which steadies them. "
+            notes.append(Words(drawn, Option("shrink", 0), " turns that off."))
         if model.calibrate:
             notes.append(
                 f"The intercept was moved by {number(model.shift_, 3)}, so that the quantile holds on new rows."
