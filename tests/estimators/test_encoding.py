@@ -100,3 +100,17 @@ def test_a_matrix_past_the_limit_is_refused_but_a_saved_model_predicts_in_blocks
         regression(table, shipments().cost)
     assert pf.load(tmp_path / "m.json").predict(table) == pytest.approx(expected)
     assert pf.predict(model, table)["prediction"] == pytest.approx(expected)
+
+
+def test_ids_that_repeat_are_left_out_unless_they_are_declared():
+    table = {"shop_id": np.arange(90) % 30, "x": RNG.normal(size=90)}
+    with pytest.warns(pf.PivotfitWarning, match='Left out "shop_id"'):
+        assert pf.TableEncoder().fit(table).names_ == ("x",)
+    assert pf.TableEncoder(levels={"shop_id": "unordered"}).fit(table).names_ == ("shop_id", "x")
+
+
+def test_a_categorical_type_declares_its_levels():
+    size = pd.Categorical(["small", "large", "medium"], categories=["small", "medium", "large"], ordered=True)
+    encoder = pf.TableEncoder(scale=False)
+    features = encoder.fit_transform(pd.DataFrame({"size": size, "zone": pd.Categorical([10, 20, 35])}))
+    assert features.tolist() == [[0, 1, 0, 0], [2, 0, 1, 0], [1, 0, 0, 1]]

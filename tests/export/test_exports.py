@@ -131,6 +131,7 @@ def test_dates_rare_levels_and_target_means(exported, tmp_path, steps, target):
 def test_learned_centres_on_an_array_and_with_nothing_to_learn(exported, model):
     exported(model.fit(X, CODES % 2), np.r_[NEW, 1e9 * NEW])
     exported(model.fit(np.ones_like(X), CODES % 2), NEW)
+    exported(make_pipeline(StandardScaler(), model).fit(np.ones_like(X), CODES % 2), NEW)
 
 
 def test_a_threshold_decides_in_the_exports_too(exported):

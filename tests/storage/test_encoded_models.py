@@ -36,14 +36,15 @@ def saved(run, tmp_path):
 
 
 def test_the_encoding_is_that_of_scikit_learns_transformers(saved):
-    def words(*steps):
-        return make_pipeline(SimpleImputer(strategy="most_frequent"), *steps)
+    def steps(*levels):
+        gaps = {"handle_unknown": "use_encoded_value", "unknown_value": np.nan}
+        return make_pipeline(OrdinalEncoder(categories=[list(levels)], **gaps), SimpleImputer(), StandardScaler())
 
     peer = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["year", "weight"]),
-        (words(OrdinalEncoder(categories=[["small", "medium", "large"]]), StandardScaler()), ["size"]),
+        (steps("small", "medium", "large"), ["size"]),
         (OneHotEncoder(sparse_output=False), ["site"]),
-        (words(OrdinalEncoder(), StandardScaler()), ["rush"]),
+        (steps("No", "Yes"), ["rush"]),
     ).fit(orders())
     encoder = saved("classify")["scale"]
     assert encoder.transform(orders(seed=1)) == pytest.approx(peer.transform(orders(seed=1)))
@@ -110,6 +111,19 @@ def test_a_sample_of_version_2_predicts_as_it_did(kind):
     model, rows = pf.load(SAMPLES / f"{kind}-v2.json"), pl.DataFrame(expected["rows"])
     for method, values in expected[kind].items():
         assert getattr(model, method)(rows).ravel().tolist() == pytest.approx(values)
+
+
+LATEST = json.loads((SAMPLES / "estimators-v3-expected.json").read_text("utf-8"))
+
+
+@pytest.mark.filterwarnings("ignore:.*had no level")
+@pytest.mark.parametrize("name", [name for name in LATEST if name != "rows"])
+def test_a_sample_of_the_latest_version_predicts_as_it_did_and_saves_whole(name, tmp_path):
+    model = pf.load(SAMPLES / f"{name}.json")
+    model.save(tmp_path / "again.json")
+    for own in model, pf.load(tmp_path / "again.json"), pickle.loads(pickle.dumps(model)):
+        for method, values in LATEST[name].items():
+            assert getattr(own, method)(LATEST["rows"]).ravel().tolist() == pytest.approx(values)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Any fitted estimator or pipeline on a raw table: only the columns that it reads, and a block of rows at a time."""
 
+import os
 import warnings
 from copy import copy
 from typing import Any
@@ -12,9 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from pivotfit.arrays import Bools
 from pivotfit.errors import InputError
 from pivotfit.estimators.encoding import TableEncoder
+from pivotfit.estimators.unnamed import by_position
 from pivotfit.storage.encoding import EncodedColumn, EncoderRecord, Scaling
 from pivotfit.tables.features import Rows
 from pivotfit.tables.options import DEFAULTS, ReadOptions
+from pivotfit.tables.sources import open_table
 
 _BLOCK_CELLS = 2**21  # of the encoded matrix at a time
 
@@ -40,14 +43,18 @@ class Applied:
         self.reader.unread_ = frozenset(self.reader.names_) - names
 
     def read(self, X: Any, options: ReadOptions = DEFAULTS) -> Rows:
-        return self.reader.read(X, options)
+        if isinstance(X, str | os.PathLike) and not hasattr(self.reader, "feature_names_in_"):
+            X = by_position(open_table(X, "data", options), self.reader.names_, options)
+        if not len(rows := self.reader.read(X, options)):
+            raise InputError(f"{rows.source} has no rows of data. Add some below the header.")
+        return rows
 
     def __call__(self, method: str, rows: Rows) -> Any:
         """What the estimator's method returns for rows that `read` gave."""
         size, answers = max(_BLOCK_CELLS // max(len(self.reader.mean_), 1), 1), []
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")  # the reader has matched them
-            for block in gen_batches(max(len(rows), 1), size):
+            for block in gen_batches(len(rows), size):
                 X = self.reader.transform(rows[block]) if self._encodes else rows[block]
                 answers.append(getattr(self.estimator, method)(X))
         return np.concatenate(answers)

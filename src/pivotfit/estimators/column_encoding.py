@@ -1,6 +1,6 @@
 """The features of one column: what is learned of it from the training rows, and how other rows then get theirs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from pivotfit.tables.names import listed, shortened
 
 FOLDS = 5  # of the cross-fitted target means
 _ENOUGH = 5  # rows give a level a feature of its own; in a small table, a fiftieth of the rows do
+_ROWS_AN_HOUR = 25  # with fewer, the hours of a date get target means
 _FEW_ROWS = 20  # in a smaller table no level is rare
 _MEDIAN_ROWS = 50_000  # at least so many evenly spaced rows give a large table's medians
 DAYS_A_YEAR = 365.2425
@@ -45,7 +46,8 @@ class Policy:
         known = values[~np.isnan(values)] if np.isnan(sample).all() else sample[~np.isnan(sample)]
         if column.levels:
             usual = np.bincount(known.astype(np.int64), minlength=1).argmax()
-            return EncodedColumn.of(column, fill=float(usual), indicators=())
+            average = float(known.mean()) if len(known) else 0.0
+            return EncodedColumn.of(column, fill=float(usual), indicators=(), unknown=(average,))
         marks = self.mark_gaps and int(np.isnan(sample).sum()) >= _ENOUGH
         fill = np.median(known) if len(known) else 0
         return EncodedColumn.of(column, fill=float(fill), indicators=(), marks_gaps=marks)
@@ -86,11 +88,12 @@ class Policy:
         if not self.reference:  # a trend goes on in a straight line, but a kernel has nothing beyond its rows
             year = year.model_copy(update={"limits": tuple(date_part("year", known[[0, -1]]).tolist())})
         parts = [year]
+        policy = replace(self, max_levels=min(self.max_levels, max(len(days) // _ROWS_AN_HOUR, 12)))
         for name, repeats in ("month", span >= 300), ("weekday", span >= 14 and step < 28), ("hour", span >= 2):
             if repeats and self.targets is not None and len(np.unique(date_part(name, known))) > 1:
                 levels = _CALENDAR[name]
                 codes = np.nan_to_num(date_part(name, days), nan=len(levels)).astype(np.int64)
-                parts.append(self._category(Column(name, "category", levels), codes))
+                parts.append(policy._category(Column(name, "category", levels), codes))
         fill = float(known[len(known) // 2])
         return EncodedColumn.of(column, fill=fill, indicators=(), parts=tuple(parts), date_order=column.order)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from pivotfit import checks
 from pivotfit.arrays import Floats, Ints
-from pivotfit.errors import InputError
+from pivotfit.errors import InputError, Option
 from pivotfit.estimators.column_encoding import FOLDS, Coder, Policy, described, filling
 from pivotfit.estimators.unnamed import from_array, has_names
 from pivotfit.storage.encoding import EncodedColumn, EncoderRecord, Feature, Scaling
@@ -21,9 +22,9 @@ from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import DateColumn, Rows, read_columns, read_features
 from pivotfit.tables.names import folded, listed, quoted, shortened
-from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
+from pivotfit.tables.options import DEFAULTS, MAX_LEVELS, DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
-from pivotfit.tables.table import Table
+from pivotfit.tables.table import Table, warn
 
 MAX_CELLS = 2**27  # of the matrix: 1 GiB
 _INDICATOR_CELLS = 2**25  # past this, a large table's widest categories get target means
@@ -40,7 +41,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     It takes a file, a frame or `Rows`, whose columns it finds by name, or an array, whose columns it takes in order.
     Columns that only name or count the rows are left out.
 
-    - A number is standardised, and a gap in it gets the median. Ordered levels count from 0, and yes is 1.
+    - A number is standardised, and a gap in it gets the median. Ordered levels count from 0, and yes is 1;
+      there a gap or a new word gets the average.
     - A category gives a 0/1 feature for each level. Rare levels are pooled, a gap is a level of its own, and a word
       that the fit never saw counts as the average level.
     - A category of many levels gives each level's mean of the target. `fit_transform` takes each row's mean from other
@@ -222,11 +224,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         named = has_names(X)
         rows = X if named else from_array(X, None, as_text=bool(self.levels or self.ignore))
         if not isinstance(rows, Rows):
-            options = ReadOptions(
-                columns=self._listed, ignore=self.ignore, levels=self.levels, date_order=self.date_order
-            )
+            levels = _typed_levels(X) | dict(self.levels or {})
+            options = ReadOptions(columns=self._listed, ignore=self.ignore, levels=levels, date_order=self.date_order)
             table = open_table(rows, "data", options, every_row=True)
             rows = read_features(table, options if named else replace(options, columns=_names(table)), kind="none")
+            if rows.group_name and folded(rows.group_name) not in map(folded, [*rows.names, *options.ignore]):
+                doubt = f"Left out {quoted(rows.group_name)}, whose ids repeat. Give them to the fit as groups, or say "
+                warn(doubt, Option("levels", {rows.group_name: "unordered"}), " if they are a category.")
         elif self.levels or self.ignore:
             rows = read_columns(rows, [own for own in rows.columns if folded(own.name) not in map(folded, self.ignore)])
         kind = rows.target_kind if self.target == "auto" and rows.target_kind != "none" else self.target
@@ -305,6 +309,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 
 Encoder = TableEncoder  # its name in the pickles of release 4eaf981
+
+
+def _typed_levels(X: Any) -> dict[str, Any]:
+    """The levels that a pandas frame's categorical types declare, where its cells do not show them."""
+    dtypes = X.dtypes.items() if is_pandas_dataframe(X) else ()
+    return {
+        name: list(dtype.categories) if dtype.ordered and 1 < len(dtype.categories) <= MAX_LEVELS else "unordered"
+        for name, dtype in dtypes
+        if isinstance(name, str) and dtype == "category" and (dtype.ordered or dtype.categories.dtype.kind in "iuf")
+    }
 
 
 def _has_levels(column: Column) -> bool:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array
 
-from pivotfit.errors import InputError
+from pivotfit.errors import InputError, Option
 from pivotfit.estimators.validation import dense
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
-from pivotfit.tables.features import Rows
+from pivotfit.tables.features import Rows, read_features
 from pivotfit.tables.names import listed
-from pivotfit.tables.options import DEFAULTS
+from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.sources import open_table
 from pivotfit.tables.table import Table
 
@@ -29,7 +29,7 @@ def has_names(X: Any, names: Sequence[str] = ()) -> bool:
         return X.source != _ARRAY
     if isinstance(X, Table | str | os.PathLike) or (isinstance(X, Mapping) and not hasattr(X, "shape")):
         return True
-    labels = list(getattr(X, "columns", ()))
+    labels = list(X.collect_schema() if hasattr(X, "collect_schema") else getattr(X, "columns", ()))
     return any(isinstance(label, str) for label in labels) or (bool(names) and set(names) <= set(map(str, labels)))
 
 
@@ -54,3 +54,13 @@ def from_array(X: Any, names: Sequence[str] | None, *, as_text: bool) -> Rows | 
         return Rows(_ARRAY, tuple(map(Column, given)), cells, np.arange(len(cells)), None)
     columns = {name: own.tolist() if own.dtype == object else own for name, own in zip(given, cells.T, strict=True)}
     return replace(open_table(columns, "data", DEFAULTS, every_row=True), source=_ARRAY)
+
+
+def by_position(table: Table, names: Sequence[str], options: ReadOptions) -> Table:
+    """A file's features, in their order, under the names of a model that was fitted on an array."""
+    given = read_features(table, options, kind="none").names
+    if len(given) != len(names):
+        counts = f"The model has {len(names):,} columns without names, and {table.source} has {len(given):,}. "
+        raise InputError(counts, "Choose them with ", Option("columns"), " or ", Option("ignore"), ".")
+    renamed = (replace(table.require(own), name=name) for own, name in zip(given, names, strict=True))
+    return replace(table, columns=(*(raw for raw in table.columns if raw.name not in (*given, *names)), *renamed))

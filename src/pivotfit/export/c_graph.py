@@ -79,7 +79,7 @@ class CGraph:
     def taken(self, value: Value, places: Sequence[int]) -> Value:
         if len(places) == 1:
             return Value(self, _at(value, str(places[0])), 1)
-        if list(places) == list(range(len(places))) and value.width >= len(places):
+        if value.width == 1 or list(places) == list(range(len(places))):
             return Value(self, value.code, len(places))
         return Value(self, _at(value, f"{self._constant('places', np.array(places), 'int')}[{_PLACE}]"), len(places))
 

@@ -29,7 +29,7 @@ def outputs_of(graph: Graph, record: EstimatorRecord, needed: Collection[str]) -
     """Only the raw columns in `needed` are read."""
     reader = Reader(graph, needed)
     models = record.models if isinstance(record, QuantilesRecord) else [record]
-    reads_table = isinstance(models[0], PrototypeRecord) and not (record.encoding or record.scaling)
+    reads_table = isinstance(models[0], PrototypeRecord) and not (needed and (record.encoding or record.scaling))
     X = None if reads_table else reader.encoded(record.first_step())
     labels = decision = probabilities = None
     if X and isinstance(record, OneClassRecord):

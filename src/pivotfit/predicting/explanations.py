@@ -88,7 +88,7 @@ def explain(model: Any, X: Any, *, of: object = None) -> Any:
         applied = Applied(model)
         found, names = explain_estimator(applied, applied.read(X), of), list(applied.reader.names_)
     parts = dict(zip(map(folded, found.rows.names), found.parts.T, strict=True))
-    labels = list(getattr(X, "columns", ()))
+    labels = list(X.collect_schema() if hasattr(X, "collect_schema") else getattr(X, "columns", ()))
     by_name = all(isinstance(label, str) for label in labels) and parts.keys() <= set(map(folded, labels))
     names = labels if labels and by_name else names
     columns = [parts.get(folded(name), np.zeros(len(found.rows))) for name in names]

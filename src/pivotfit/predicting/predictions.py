@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pivotfit.arrays import Floats
-from pivotfit.errors import InputError, Option
 from pivotfit.loading import load
 from pivotfit.objective.camps.comparison import losses
 from pivotfit.objective.camps.result import Camps
@@ -17,8 +15,7 @@ from pivotfit.objective.choices.prediction import predict_choices
 from pivotfit.objective.diagnostics.ranks import ranks_of
 from pivotfit.objective.result import Objective
 from pivotfit.predicting.explanations import explain_estimator, explain_objective
-from pivotfit.tables.columns import Column
-from pivotfit.tables.features import Rows, read_columns, read_features
+from pivotfit.tables.features import Rows, read_columns
 from pivotfit.tables.names import listed
 from pivotfit.tables.options import DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
@@ -84,7 +81,7 @@ def predict(
         from pivotfit.estimators.applying import Applied
 
         applied = Applied(model)
-        rows = _with_rows(applied.read(_in_order(applied, table, options), options))
+        rows = applied.read(table, options)
         predictions = Predictions(rows.row_names() | _verdicts(applied, rows))
         predictions.notes = applied.reader.filled_gaps(rows)
         found = explain_estimator(applied, rows) if explain else None
@@ -93,33 +90,6 @@ def predict(
         predictions |= {"why": found.words(), "baseline": found.baseline} | parts
         predictions.notes += (found.meaning,)
     return predictions
-
-
-def _with_rows(rows: Rows) -> Rows:
-    if not len(rows):
-        raise InputError(f"{rows.source} has no rows of data. Add some below the header.")
-    return rows
-
-
-def _in_order(applied: "Applied", table: Any, options: ReadOptions) -> Any:
-    """For a model that knows no names, a file's columns under the names that stand for their positions."""
-    names = applied.reader.names_
-    if hasattr(applied.reader, "feature_names_in_") or not isinstance(table, str | os.PathLike):
-        return table
-    found = open_table(table, "data", options)
-    given = read_features(found, options, kind="none").names
-    if len(given) != len(names):
-        counts = f"The model was fitted on {len(names):,} columns without names, and {found.source} has {len(given):,}"
-        raise InputError(counts, ". Choose them with ", Option("columns"), " or ", Option("ignore"), ".")
-    rows = read_columns(
-        found, [replace(own, name=name) for own, name in zip(_all(applied), given, strict=True)], options
-    )
-    return replace(rows, columns=tuple(replace(own, name=name) for own, name in zip(rows.columns, names, strict=True)))
-
-
-def _all(applied: "Applied") -> list[Column]:
-    read = {column.name: column for column in applied.reader.columns_}
-    return [read.get(name, Column(name)) for name in applied.reader.names_]
 
 
 def _scored(model: Objective | Camps, table: Table, options: ReadOptions) -> tuple[Predictions, Rows]:

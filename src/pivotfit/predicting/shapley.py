@@ -6,9 +6,11 @@ from math import comb
 import numpy as np
 
 from pivotfit.arrays import Bools, Floats
+from pivotfit.errors import InputError
 from pivotfit.progress import announce
 from pivotfit.tables.features import Rows
 
+MAX_COLUMNS = 1_000  # the work and the memory grow with their square
 EXACT_COLUMNS = 8  # up to so many, every subset of the columns is tried
 _SUBSETS = 512  # with more, about so many are, along random orders of the columns and their reverses,
 _LEAST_ORDERS = 4  # but along no fewer orders than this
@@ -21,6 +23,8 @@ def shapley_values(score: Callable[[Rows], Floats], rows: Rows, baseline: Floats
     `score` gives (rows, outputs), and reads only the `used` columns. Along sampled orders, the values are still exact
     if no more than two columns act together.
     """
+    if used.sum() > MAX_COLUMNS:
+        raise InputError(f"The model reads {used.sum():,} columns, and at most {MAX_COLUMNS:,} can be explained.")
     subsets, weights = _design(int(used.sum()))
     taken = np.zeros((len(subsets), len(used)), dtype=bool)
     taken[:, used] = subsets

@@ -1,6 +1,6 @@
 """A table as numbers, which is what items and features have in common."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -40,8 +40,3 @@ def cost_metrics(minimize: str | Iterable[str] | None, metrics: Sequence[str]) -
     """The metrics that `minimize` names, in the order and the spelling of `metrics`."""
     names = [minimize] if isinstance(minimize, str) else () if minimize is None else minimize
     return tuple(metrics[k] for k in sorted({match_name(name, metrics, "metric") for name in names}))
-
-
-def negate_costs(values: Floats, metrics: Sequence[str], costs: Collection[str]) -> Floats:
-    """`values` (n, len(metrics)) with higher better in every column. Without costs, nothing is copied."""
-    return values * [-1.0 if metric in costs else 1.0 for metric in metrics] if costs else values

@@ -85,9 +85,6 @@ class Rows(Dataset):
         return len(self.rows), len(self.columns)
 
 
-Features = Rows
-
-
 def read_rows(
     table: TableLike,
     *,

@@ -77,7 +77,7 @@ def test_a_model_from_python_refuses_gaps_and_words(predict, named, column):
     model = pf.LPRegressor().fit(clean if named else clean.to_numpy(), clean.sum(axis=1))
     rows, err = predict(model, orders()[["year", column]])
     assert rows is None
-    assert f'column "{column}"' in err
+    assert f'column "{column if named else "x1"}"' in err
 
 
 def test_only_the_columns_that_the_model_reads_are_needed(predict):
