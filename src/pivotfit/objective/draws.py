@@ -1,7 +1,6 @@
 """Objectives that the answers could as well have given: the one source of intervals, prices, chances and losses."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,8 @@ from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.objective.contributions import Conditional, Contribution, conditional_contributions, contributions
 from pivotfit.objective.diagnostics.resampling import answers_needed, bootstrap
-from pivotfit.objective.evidence import Evidence
+from pivotfit.objective.likelihood.dispersion import design_effect
+from pivotfit.objective.likelihood.sampler import Sampler
 from pivotfit.objective.points import Points, listed_values
 from pivotfit.objective.study import Study
 from pivotfit.objective.terms import Terms
@@ -91,8 +91,6 @@ def checked_level(level: object) -> float:
 
 
 def _from_posterior(study: Study, rng: np.random.Generator) -> Floats:
-    from pivotfit.objective.likelihood.sampler import Sampler
-
     terms, evidence, demands = study.candidates, study.evidence, study.learner.demands
     usual = _usual_weights(study)
     columns = evidence.column_order[usual[evidence.column_order] > 0]
@@ -106,12 +104,13 @@ def _from_posterior(study: Study, rng: np.random.Generator) -> Floats:
                 own -= own.min(axis=1, keepdims=True)
         return weights
 
-    def missed(rows: Floats, evidence: Evidence, drawn: Floats) -> Floats:
+    def missed(drawn: Floats) -> Floats:
+        rows = np.array([demand.row for demand in demands])
         return np.asarray(np.maximum(terms.shares(raw(drawn), evidence) @ rows.T, 0.0).sum(axis=1))
 
     scaled = replace(evidence, diff=evidence.diff[:, columns] * usual[columns])
-    penalty = partial(missed, np.array([demand.row for demand in demands]), evidence) if demands else None
-    return raw(Sampler(scaled, signed[columns], study.learner.boundaries, penalty).draws(rng))
+    sampler = Sampler(scaled, signed[columns], study.learner.boundaries, missed if demands else None)
+    return raw(sampler.draws(rng, 1 / design_effect(study)))
 
 
 def _usual_weights(study: Study) -> Floats:

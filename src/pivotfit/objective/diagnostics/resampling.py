@@ -61,6 +61,12 @@ def answers_needed(evidence: Evidence) -> int:
     return max(2 * n_weights + 5 - len(grades), 5 - int(np.count_nonzero(grades)), 0)
 
 
+def has_many_experts(evidence: Evidence) -> bool:
+    """If so they stand for others like them, and intervals allow for who happened to be asked."""
+    counts = np.bincount(evidence.expert[evidence.starts[:-1]])
+    return bool(counts.sum() ** 2 >= _MANY_EXPERTS * (counts**2).sum())
+
+
 def bootstrap(
     evidence: Evidence, weights: Floats, refit: Refit, n_jobs: int | None, rng: np.random.Generator
 ) -> Floats:
@@ -106,8 +112,7 @@ def _resamples(evidence: Evidence, rng: np.random.Generator) -> tuple[list[Part]
     counts = np.bincount(expert)
     counts = counts[counts > 0]
     size = max(_RESAMPLE_SIZE, 50 * evidence.diff.shape[1])
-    effective_experts = len(order) ** 2 / (counts**2).sum()
-    if effective_experts < _MANY_EXPERTS or _MANY_EXPERTS * counts.mean() > _VALIDATION_SIZE:
+    if not has_many_experts(evidence) or _MANY_EXPERTS * counts.mean() > _VALIDATION_SIZE:
         drawn = np.array([rng.choice(order, min(size, len(order))) for _ in range(RESAMPLES)])
         return [(questions, expert[questions]) for questions in drawn], drawn.shape[1] / len(order)
     # One expert's answers are alike, so resampling them one by one would overstate how much a large panel has said.

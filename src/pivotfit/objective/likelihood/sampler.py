@@ -22,19 +22,23 @@ from pivotfit.objective.likelihood.probit import Probit
 from pivotfit.objective.lp.formulation import Boundaries
 from pivotfit.progress import announce
 
-PARTICLES = 500
+DRAWS = 500
+
+# There are so many particles for each weight, within these bounds. Fewer than `DRAWS` are kept after several rounds.
+_PARTICLES_EACH, _FEWEST_PARTICLES = 10, 125
 
 # The signal is a typical score difference, in units of the noise. The standard deviations are of logarithms.
-_USUAL_SIGNAL, _SIGNAL_SD = 4.0, 1.2
+_USUAL_SIGNAL, _SIGNAL_SD = 6.0, 1.2
 _WIDTH_SD, _OWN_WIDTH_SD = 1.0, 0.5
-_LAPSE = 0.01
+_LAPSE = 0.005
 
 # Experts share their boundaries where they would have more widths than this in all.
 _MOST_WIDTHS = 16
 
 # Each degree leaves this share of the particles effective. After the last one allowed, the draws err on the wide side.
 _EFFECTIVE, _MOST_DEGREES = 0.5, 40
-_MOVES, _LAST_MOVES, _ACCEPTED = 5, 30, 0.3
+_MOVES, _LAST_ROUNDS, _ACCEPTED = 25, 16, 0.3
+_TAILS = 6  # degrees of freedom
 
 # The log-likelihood that is lost by missing a demand by a whole share of influence.
 _DEMAND_PENALTY = 1e4
@@ -51,53 +55,65 @@ class Sampler:
     boundaries: Boundaries
     demands: Callable[[Floats], Floats] | None = None  # from weights (D, T) to how far each misses the demands
 
-    def draws(self, rng: np.random.Generator) -> Floats:
-        """(PARTICLES, T) weights, of which those that are not `signed` may be negative."""
+    def draws(self, rng: np.random.Generator, power: float = 1.0) -> Floats:
+        """(DRAWS, T) under this `power` of the likelihood. Weights that are not `signed` may be negative."""
         x, degree, step = self._from_prior(rng), 0.0, 0.5
         fit = self._log_likelihood(x)
-        for stage in range(1, _MOST_DEGREES + 1):
+        for _ in range(_MOST_DEGREES):
             announce(_TASK, degree)
-            rise = _tolerable_rise(fit, 1 - degree)
+            rise = _tolerable_rise(fit, power - degree)
             degree += rise
             chances = np.cumsum(np.exp(rise * (fit - fit.max())))
-            kept = np.searchsorted(chances, (rng.random() + np.arange(PARTICLES)) / PARTICLES * chances[-1])
-            is_last = degree > 1 - 1e-9 or stage == _MOST_DEGREES
-            x, fit, step = self._moved(x[kept], fit[kept], degree, step, _LAST_MOVES if is_last else _MOVES, rng)
-            if is_last:
+            kept = np.searchsorted(chances, (rng.random() + np.arange(len(x))) / len(x) * chances[-1])
+            x, fit, step = self._moved(x[kept], fit[kept], degree, step, rng)
+            if degree > power * (1 - 1e-9):
                 break
+        rounds = []
+        for _ in range(_LAST_ROUNDS):
+            x, fit, step = self._moved(x, fit, degree, step, rng)
+            rounds.append(self._weights(x))
         announce(_TASK, 1.0)
-        return self._weights(rng.permutation(x))
+        return np.vstack(rounds[::-1])[:DRAWS]
 
     def _moved(
-        self, x: Floats, fit: Floats, degree: float, step: float, moves: int, rng: np.random.Generator
+        self, x: Floats, fit: Floats, degree: float, step: float, rng: np.random.Generator
     ) -> tuple[Floats, Floats, float]:
-        """Crank-Nicolson proposals, which keep a normal distribution fitted to the particles, so steps are long."""
+        """Crank-Nicolson proposals that keep a Student distribution fitted to the particles, so steps can be long."""
         mean, covariance = x.mean(axis=0), np.cov(x, rowvar=False)
-        ridge = (len(mean) / PARTICLES) ** 2 * np.diag(covariance) + 1e-12
+        ridge = (len(mean) / len(x)) ** 2 * np.diag(covariance) + 1e-12
         root = np.linalg.cholesky(covariance + np.diag(ridge))
         y = np.linalg.solve(root, (x - mean).T).T
-        rest = self._log_prior(x) + (y * y).sum(axis=1) / 2
-        for _ in range(moves):
-            length = np.minimum(step * np.exp(rng.uniform(-1, 1, (PARTICLES, 1))), 1.0)
-            new_y = np.sqrt(1 - length**2) * y + length * rng.standard_normal(y.shape)
+        exponent = (len(mean) + _TAILS) / 2
+
+        def remainder(x: Floats, y: Floats) -> Floats:
+            """The log prior, less the log density of that distribution."""
+            return np.asarray(self._log_prior(x) + exponent * np.log(_TAILS + (y * y).sum(axis=1)))
+
+        rest = remainder(x, y)
+        for _ in range(_MOVES):
+            length = np.minimum(step * np.exp(rng.uniform(-1, 1, (len(x), 1))), 1.0)
+            reach = np.sqrt((_TAILS + (y * y).sum(axis=1)) / rng.chisquare(2 * exponent, len(x)))[:, None]
+            new_y = np.sqrt(1 - length**2) * y + length * reach * rng.standard_normal(y.shape)
             new_x = mean + new_y @ root.T
-            new_fit, new_rest = self._log_likelihood(new_x), self._log_prior(new_x) + (new_y * new_y).sum(axis=1) / 2
-            taken = -rng.exponential(size=PARTICLES) < degree * (new_fit - fit) + new_rest - rest
+            with np.errstate(all="ignore"):  # a proposal far out in the tails may overflow, and is not taken
+                new_fit, new_rest = self._log_likelihood(new_x), remainder(new_x, new_y)
+            taken = -rng.exponential(size=len(x)) < degree * (new_fit - fit) + new_rest - rest
             x[taken], y[taken], fit[taken], rest[taken] = new_x[taken], new_y[taken], new_fit[taken], new_rest[taken]
             step = min(step * np.exp(2 * (taken.mean() - _ACCEPTED)), 2.0)
         return x, fit, step
 
     def _from_prior(self, rng: np.random.Generator) -> Floats:
-        signal = np.log(_USUAL_SIGNAL) + _SIGNAL_SD * rng.standard_normal((PARTICLES, 1))
-        shape = PARTICLES, len(self.signed)
+        count = min(max(_PARTICLES_EACH * len(self.signed), _FEWEST_PARTICLES), DRAWS)
+        signal = np.log(_USUAL_SIGNAL) + _SIGNAL_SD * rng.standard_normal((count, 1))
+        shape = count, len(self.signed)
         weights = np.where(self.signed, signal - rng.gumbel(size=shape), np.exp(signal) * rng.standard_normal(shape))
-        apart = rng.standard_normal((PARTICLES, len(self._width_root))) @ self._width_root.T
+        apart = rng.standard_normal((count, len(self._width_root))) @ self._width_root.T
         return np.hstack([signal, weights, signal + self._usual_width + apart])
 
     def _log_prior(self, x: Floats) -> Floats:
-        signal, weights, widths = np.split(x, [1, 1 + len(self.signed)], axis=1)
+        signal, weights, widths = x[:, :1], x[:, 1 : 1 + len(self.signed)], x[:, 1 + len(self.signed) :]
         logs, free = weights[:, self.signed] - signal, weights[:, ~self.signed] / np.exp(signal)
-        apart = np.linalg.solve(self._width_root, (widths - signal - self._usual_width).T).T
+        apart = (widths - signal - self._usual_width) @ self._width_inverse.T
         normal = np.hstack([(signal - np.log(_USUAL_SIGNAL)) / _SIGNAL_SD, free, apart])
         exponential = (logs - np.exp(logs)).sum(axis=1)
         return np.asarray(exponential - (normal * normal).sum(axis=1) / 2 - free.shape[1] * signal[:, 0])
@@ -111,10 +127,10 @@ class Sampler:
         weights = self._weights(x)
         penalty = _DEMAND_PENALTY * self.demands(weights) if self.demands else 0.0
         if self.evidence.has_many_options:
-            return np.asarray(-Stages.of(self.evidence).losses(weights.T).sum(axis=0) - penalty)
+            return np.asarray(-self._stages.losses(weights.T).sum(axis=0) - penalty)
         leads, cell, counts = self._distinct_answers
-        widths = np.exp(x[:, 1 + len(self.signed) :]).reshape(PARTICLES, self._n_groups, self._scale.upper.shape[1])
-        upper, lower = (ends.reshape(PARTICLES, -1)[:, cell] for ends in self._scale.ends(widths))
+        widths = np.exp(x[:, 1 + len(self.signed) :]).reshape(len(x), self._n_groups, self._scale.upper.shape[1])
+        upper, lower = (ends.reshape(len(x), -1)[:, cell] for ends in self._scale.ends(widths))
         delta = weights @ leads.T
         chance = Probit(upper - delta, lower - delta, _LAPSE, self._scale.n_grades).chance()
         return np.asarray(np.log(chance) @ counts - penalty)
@@ -131,6 +147,10 @@ class Sampler:
         return evidence.take(first).leads(), cell[first], counts
 
     @cached_property
+    def _stages(self) -> Stages:
+        return Stages.of(self.evidence)
+
+    @cached_property
     def _scale(self) -> Scale:
         return Scale.of(np.unique(np.abs(self.evidence.grade)), equal=self.boundaries == "equal")
 
@@ -144,6 +164,10 @@ class Sampler:
     def _usual_width(self) -> float:
         """Its logarithm, relative to the signal."""
         return float(np.log(1.5 / len(self._scale.levels)))
+
+    @cached_property
+    def _width_inverse(self) -> Floats:
+        return np.asarray(np.linalg.inv(self._width_root))
 
     @cached_property
     def _width_root(self) -> Floats:
