@@ -57,7 +57,7 @@ def test_a_program(saved, tmp_path, pair, premium):
 
 
 @every_case
-@pytest.mark.parametrize("make", [*LINEAR, with_cp_sat])
+@pytest.mark.parametrize("make", [*LINEAR, with_cp_sat], ids=lambda make: make.__name__)
 def test_add_to(make, pair, premium):
     library = make()
     medium, high, email, site, green, two, four = map(library.binary, "abcdefg")

@@ -109,6 +109,7 @@ def test_a_price_range_ends_where_the_program_turns_unbounded(saved):
     assert ranges["late"] == pytest.approx((4 * objective.weights["gain"], math.inf), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_certainty_agrees_with_enumeration_and_survives_saving(saved, tmp_path):
     objective = learned(PLANS, SHAPES["linear"][1](PLANS), n_answers=25, noise=0.7, minimize=["risk"])
     resamples = [objective.draws().contributions(k) for k in range(100)]

@@ -39,6 +39,7 @@ TOLERANCE = 1e-9
 _SLACK = 1e-7
 _MOST_NARROWINGS = 4
 _TIME_FOR_TIES = 0.15  # the share of a time limit that is kept for breaking them
+_SECONDS_FOR_TIES = 10.0
 _GIVE_BOUND = "Bound its column in the program, or give ", Option("stay_inside", True), "."
 
 
@@ -99,7 +100,9 @@ class ProgramPlanner(Planner):
                 if again.timed_out or again.error > found.error / 2:
                     break
                 combined, chord_error, found = closer, closer_error, again
-        with suppress(OutOfTime, Unbounded):
+        if self.branches:  # the proof that no tie is left can take far longer than the plan did
+            deadline = min(deadline, time.monotonic() + max(time.monotonic() - now, _SECONDS_FOR_TIES))
+        with suppress(OutOfTime):
             return self._undominated(score, found, free, deadline) if free else found
         return found
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import Program
 from pivotfit.objective.contributions import Curve
-from pivotfit.solvers.highs import value_range
+from pivotfit.solvers.highs import OutOfTime, value_range
 from pivotfit.tables.names import quoted
 
 Span: TypeAlias = tuple[float, float]
@@ -64,7 +65,8 @@ def range_in(
         ends = np.array([end + constant for end in span if math.isfinite(end)])
         if not np.isfinite(curve(ends)).all():
             now = time.monotonic()
-            span = value_range(program, weights, now + (deadline - now) / 4)
+            with suppress(OutOfTime):
+                span = value_range(program, weights, now + (deadline - now) / 4)
     return span and (span[0] + constant, span[1] + constant)
 
 
