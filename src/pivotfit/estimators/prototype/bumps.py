@@ -16,9 +16,11 @@ from pivotfit.errors import InputError
 Singles: TypeAlias = NDArray[np.float32]
 
 BLOCK_CELLS = 2**16  # of φ at a time, so that it stays in the processor's cache
-FAINTEST = -30.0  # an exponent; far smaller numbers become denormal in single precision, and slow
+FAINTEST, _ZERO = np.float32([-30, 0])  # of an exponent; far smaller numbers become denormal in single precision, and slow
+_ROUNDINGS = 8  # in single precision, on the way to z
 _BEND = 2.0  # standard deviations from the median, about where an axis turns from linear to logarithmic
 _TAIL = 0.01  # the share of the rows at each end that does not count in that deviation
+_FARTHEST = 1e6  # scales from the median, beyond which a value is surely an error
 _LARGEST = 1e150  # squares stay finite
 
 
@@ -44,11 +46,21 @@ class Axes:
 
     def place(self, encoded: Floats, dtype: Any = np.float64) -> Any:
         """z, of shape (d, rows)."""
-        values = encoded.T[self.features]
-        np.clip(values, self.low[:, None], self.high[:, None], out=values)
-        values -= self.origin[:, None]
-        values /= self.scale[:, None]
-        return np.arcsinh(values.astype(dtype, order="C", copy=False))
+        values = np.empty((len(self.features), len(encoded)), dtype)
+        own = np.empty(len(encoded))
+        for row, feature, low, high, origin, scale in zip(values, *self.parts(), strict=True):
+            np.subtract(encoded[:, feature], origin, out=own).clip(low - origin, high - origin, out=own)
+            own *= 1 / scale
+            row[:] = own
+        # asinh, which NumPy computes several times more slowly than these steps
+        sizes = values * values
+        sizes += 1
+        np.sqrt(sizes, out=sizes)
+        sizes += np.abs(values)
+        return np.copysign(np.log(sizes, out=sizes), values, out=sizes)
+
+    def parts(self) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+        return self.features, self.low, self.high, self.origin, self.scale
 
     def units(self, z: Floats) -> Floats:
         """The inverse of `place` within the range of the training rows, for z of shape (..., d)."""
@@ -77,6 +89,17 @@ class Bumps(Axes):
             sums[:, rows] = coefficients @ block
         return sums
 
+    def rough_sums(self, encoded: Floats, coefficients: Floats, levels: Floats) -> tuple[Singles, float]:
+        """`sums` plus `levels` in single precision, which is three times as quick, and a bound on their errors."""
+        terms, sums = polynomial(self.centres, self.widths), np.empty((len(coefficients), len(encoded)), np.float32)
+        reach = 1 + powers(np.abs(self.place(_ends(self))).max(axis=1, keepdims=True))[:, 0]
+        errors = (len(reach) + len(self) + _ROUNDINGS) * np.finfo(np.float32).eps * (1 + np.abs(terms) @ reach)
+        singles, factors = terms.astype(np.float32), coefficients.astype(np.float32)
+        for rows in slices(len(encoded), max(terms.shape) // 2):
+            sums[:, rows] = factors @ single_bumps(singles, powers(self.place(encoded[rows], np.float32)))
+        sums += levels.astype(np.float32)[:, None]
+        return sums, float((np.abs(coefficients) @ np.expm1(errors.clip(max=50)) + 1e-6 * np.abs(levels)).max())
+
     def blocks(self, encoded: Floats) -> Iterator[tuple[slice, Floats]]:
         terms = polynomial(self.centres, self.widths)
         for rows in slices(len(encoded), max(terms.shape)):
@@ -86,7 +109,7 @@ class Bumps(Axes):
     def only(self, kept: Ints) -> Self:
         """These centres, on the features that they read."""
         read = self.widths[kept].any(axis=0)
-        axes = (part[read] for part in (self.features, self.low, self.high, self.origin, self.scale))
+        axes = (part[read] for part in self.parts())
         return type(self)(*axes, self.centres[kept][:, read], self.widths[kept][:, read])
 
 
@@ -107,7 +130,7 @@ def polynomial(centres: Floats, widths: Floats) -> Floats:
 def single_bumps(terms: Singles, powers: Singles) -> Singles:
     """φ in single precision."""
     exponents: Singles = terms @ powers
-    np.maximum(exponents, FAINTEST, out=exponents)
+    exponents.clip(FAINTEST, _ZERO, out=exponents)
     return np.exp(exponents, out=exponents)
 
 
@@ -121,6 +144,13 @@ def rounded(values: Floats) -> Floats:
     return np.reshape([float(f"{value:.6g}") for value in values.flat], values.shape)
 
 
+def _ends(axes: Axes) -> Floats:
+    """Two encoded rows: the lowest and the highest."""
+    ends = np.zeros((2, axes.features.max(initial=0) + 1))
+    ends[:, axes.features] = axes.low, axes.high
+    return ends
+
+
 def _axis(values: Floats, weight: Floats) -> list[float]:
     """low, high, origin and scale, with no more digits than matter."""
     order = values.argsort()
@@ -128,5 +158,6 @@ def _axis(values: Floats, weight: Floats) -> list[float]:
     first, middle, last = values[np.searchsorted(share.cumsum(), [_TAIL, 0.5, 1 - _TAIL])]
     inner = (values.clip(first, last) if first < last else values) - middle
     scale = _BEND * np.sqrt(share @ (inner - share @ inner) ** 2) or values[-1] - values[0]
+    values = values.clip(middle - _FARTHEST * scale, middle + _FARTHEST * scale)
     digits = 3 - int(np.floor(np.log10(scale)))
     return [round(float(value), digits) for value in (values[0], values[-1], middle, scale)]

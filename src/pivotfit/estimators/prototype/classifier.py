@@ -126,6 +126,22 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
             warnings.warn(PivotfitWarning(empty, " Give it more rows, or other columns."), stacklevel=2)
         return self
 
+    def predict(self, X: Any) -> Any:
+        """The likeliest class, unless `threshold`, `costs` or `class_weight` ask for another rule."""
+        bumps, encoded = self._encoded(X)
+        weights, offsets = self.calibration_
+        slopes, levels = weights.T @ self.coef_, self.intercept_ @ weights + offsets + np.log(self.costs_)
+        # Single precision settles nearly every row. Only those that its rounding could turn are done again.
+        leads, error = bumps.rough_sums(encoded, slopes[1:] - slopes[0], levels[1:] - levels[0])
+        if len(leads) == 1:
+            codes, margins = (leads[0] > 0).astype(np.intp), np.abs(leads[0])
+        else:
+            scores = np.vstack([np.zeros_like(leads[0]), leads]).T
+            codes, margins = scores.argmax(axis=1), np.ptp(np.partition(scores, -2)[:, -2:], axis=1)
+        close = np.flatnonzero(margins <= 2 * error)
+        codes[close] = (bumps.sums(encoded[close], slopes).T + levels).argmax(axis=1)
+        return self.classes_.take(codes)
+
     def path(self, X: Any, y: Any, *, lam: tuple[float, float], sample_weight: Any = None) -> Path[Self]:
         """Every optimal model on this fitted model's centres, for λ within `lam`. It needs two classes."""
         phi, codes, weight = self._path_rows(X, y, sample_weight)
@@ -146,9 +162,9 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         return fitted
 
     def _logits(self, X: Any) -> Floats:
-        encoded = self._encoded(X)
+        bumps, encoded = self._encoded(X)
         weights, offsets = self.calibration_
-        return self.bumps_.sums(encoded, weights.T @ self.coef_).T + (self.intercept_ @ weights + offsets)
+        return bumps.sums(encoded, weights.T @ self.coef_).T + (self.intercept_ @ weights + offsets)
 
     def _class_weights(self, totals: Floats) -> Floats | None:
         if self.class_weight is None:

@@ -1,6 +1,6 @@
 """What `PrototypeClassifier` and `PrototypeRegressor` share: a raw table in, and learned centres out."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -69,8 +69,8 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Floats:
         """How near each row is to each centre, from 0 to 1: the columns of the linear program, (rows, centres)."""
-        encoded = self._encoded(X)
-        return self.bumps_.values(encoded).T
+        bumps, encoded = self._encoded(X)
+        return bumps.values(encoded).T
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the columns of `transform`."""
@@ -120,9 +120,14 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         """For each centre, what it speaks for, and by how much where φ is 1."""
         raise NotImplementedError
 
-    def _encoded(self, X: Any) -> Floats:
+    def _encoded(self, X: Any) -> tuple[Bumps, Floats]:
+        """The features, and φ on them. An array of plain numbers is read where it lies."""
         check_is_fitted(self, "bumps_")
-        return self.encoder_.transform(X)
+        is_array = type(X) is np.ndarray and X.dtype == np.float64 and X.size and X.shape[1:] == (self.n_features_in_,)
+        is_plain = not any(own.levels or own.parts or own.marks_gaps for own in self.encoder_.encoding_)
+        if is_array and is_plain and np.isfinite(X.sum()):
+            return replace(self.bumps_, features=self.encoder_.owners_[self.bumps_.features]), X
+        return self.bumps_, self.encoder_.transform(X)
 
     def _given(self, X: Any, y: Any, kind: Literal["label", "number"], weight: Any, groups: Any, time: Any) -> Given:
         if isinstance(X, Rows):
@@ -152,7 +157,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         search = Search(mover, limits, self.n_jobs)
         model = search.run()
         mean, spread = data.mean[model.features], data.spread[model.features]
-        axes = (part[model.features] for part in vars(data.axes).values())
+        axes = (part[model.features] for part in data.axes.parts())
         centres, widths = mean + spread * model.parameters.centres, model.widths / spread**2
         return search, model, Bumps(*axes, rounded(centres * (widths > 0)), rounded(widths))
 
@@ -174,7 +179,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         bumps, owners = bumps.only(order), given.encoder.owners_
         read = np.isin(owners, owners[bumps.features])
         self.encoder_ = given.encoder.only({given.encoder.names_[owner] for owner in owners[read]})
-        self.bumps_ = Bumps(**vars(bumps) | {"features": (read.cumsum() - 1)[bumps.features]})
+        self.bumps_ = replace(bumps, features=(read.cumsum() - 1)[bumps.features])
         self.coef_, self.intercept_ = coefficients[:, order], np.array([optimum.intercept for optimum in optima])
         is_small = len(given.y) <= _SKETCHED_ROWS
         self._seen = Sketch.of(self.encoder_.read(given.rows).values) if is_small else None
@@ -183,8 +188,9 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
 
     def _path_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Any, Floats]:
         """φ, the targets and the weights."""
-        phi = self.bumps_.values(self._encoded(X)).T
-        if not len(self.bumps_):
+        bumps, encoded = self._encoded(X)
+        phi = bumps.values(encoded).T
+        if not len(bumps):
             raise InputError("The model has no centres, so it has no path over ", Option("lam"), ".")
         return phi, self._targets(y, len(phi)), sample_weights(sample_weight, len(phi))
 

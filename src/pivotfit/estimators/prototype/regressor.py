@@ -116,8 +116,8 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
 
     def predict(self, X: Any) -> Floats:
         """The quantile of the target, for each row."""
-        encoded = self._encoded(X)
-        return np.asarray(self.bumps_.sums(encoded, self.coef_[None])[0] + (self.intercept_ + self.offset_))
+        bumps, encoded = self._encoded(X)
+        return np.asarray(bumps.sums(encoded, self.coef_[None])[0] + (self.intercept_ + self.offset_))
 
     def path(
         self,
