@@ -16,7 +16,9 @@ from pivotfit.errors import InputError
 Singles: TypeAlias = NDArray[np.float32]
 
 BLOCK_CELLS = 2**16  # of φ at a time, so that it stays in the processor's cache
-FAINTEST, _ZERO = np.float32([-30, 0])  # of an exponent; far smaller numbers become denormal in single precision, and slow
+FAINTEST, _ZERO = np.float32(
+    [-30, 0]
+)  # of an exponent; far smaller numbers become denormal in single precision, and slow
 _ROUNDINGS = 8  # in single precision, on the way to z
 _BEND = 2.0  # standard deviations from the median, about where an axis turns from linear to logarithmic
 _TAIL = 0.01  # the share of the rows at each end that does not count in that deviation

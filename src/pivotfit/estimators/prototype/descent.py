@@ -1,6 +1,6 @@
 """Placing centres: new ones where the residuals are, and then all moved together, in single precision.
 
-A centre's width on a feature is `shared_j² exp(size_k + own_kj) / (2d)`. Normal priors keep the three parts near their
+A centre's width on a feature is `shared_j² exp(size_k + own_kj) / d`, times a unit. Normal priors keep the three parts near their
 starting values, so a centre departs from the plain Gaussian kernel only as far as the rows give it reason to.
 """
 
@@ -16,9 +16,8 @@ from pivotfit.estimators.prototype.bumps import Singles, polynomial, single_bump
 from pivotfit.estimators.prototype.losses import Loss
 
 # The price of each squared departure, beside a loss that is summed over the rows.
-_ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE, _ON_OWN, _ON_SIZE, _ON_SHARED = 0.03, 1e-4, 0.5, 0.25, 0.5, 0.6
-_USUAL_SIZE = 0.7
-_LARGE = 1e3
+_ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE, _ON_OWN, _ON_SIZE, _ON_SHARED = 0.03, 1e-4, 0.2, 0.35, 0.4, 1.2
+_UNIT, _USUAL_SIZE = 0.35, 0.7
 _NARROWEST = 8.0  # the largest size + own; beyond it, single precision loses the exponent
 _CANDIDATES, _CANDIDATE_ROWS = 60, 4_000
 _CANDIDATE_SIZES = np.log([1.0, 2.0, 4.0])
@@ -60,7 +59,7 @@ class Expansion:
         d, intercepts = len(batch.powers) // 2, loss.constant(batch.targets, batch.weight)
         none = np.zeros((0, d))
         parameters = Parameters(np.zeros((0, len(intercepts))), intercepts, none, none, np.zeros((0, 1)), np.ones(d))
-        return cls(parameters, none, none > 0, np.ones(d, bool), 0.5 / max(d, 1))
+        return cls(parameters, none, none > 0, np.ones(d, bool), _UNIT / max(d, 1))
 
     def __len__(self) -> int:
         return len(self.homes)
@@ -130,7 +129,9 @@ class Cost:
         ends = pairwise([0, *accumulate(part.size for part in model.parameters)])
         self._layout = [(slice(*end), part.shape) for end, part in zip(ends, model.parameters, strict=True)]
         self._rest = self.joined(0, 0, model.homes, 0, _USUAL_SIZE, 1)
-        self._prices = self.joined(_ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE * model.unit, _ON_OWN, _ON_SIZE, _ON_SHARED)
+        # The folds ask for many centres only where the signal is strong, and coefficients large.
+        on_coefficient = _ON_COEFFICIENT / len(model) ** 0.5
+        self._prices = self.joined(on_coefficient, _ON_INTERCEPT, _ON_MOVE * model.unit, _ON_OWN, _ON_SIZE, _ON_SHARED)
         self._blocks = [
             (*(np.ascontiguousarray(part[..., rows]) for part in batch), np.ascontiguousarray(batch.powers[:, rows].T))
             for rows in slices(len(batch.weight), len(model))
@@ -159,13 +160,7 @@ class Cost:
         parts = by_coefficient, by_intercept, 2 * widths * about_centre, by_own, by_own.sum(axis=1), by_shared
         departure = point - self._rest
         pull = self._prices * departure
-        # A large coefficient costs in proportion to its size, so nothing is gained by sharing it among twin centres.
-        own = self._layout[0][0]
-        stretch = np.sqrt(1 + (point[own] / _LARGE) ** 2)
-        total -= departure[own] @ (pull[own] * (1 - 2 / (1 + stretch)))
-        total += departure @ pull
-        pull[own] /= stretch
-        return total, np.concatenate(parts, axis=None) + 2 * pull
+        return total + departure @ pull, np.concatenate(parts, axis=None) + 2 * pull
 
     def _sums(self, at: Parameters, terms: Floats) -> tuple[float, Floats, Floats, Floats]:
         """The loss, and its derivatives in the coefficients, the intercepts and the terms."""

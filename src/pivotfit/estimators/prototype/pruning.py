@@ -15,7 +15,7 @@ from pivotfit.estimators.prototype.losses import Loss
 
 _ROWS = 4_000  # enough to rank the columns
 _MOST_JOINT = 200  # columns; of more, each is ranked alone, without asking whether the others make up for it
-_RIDGE = 0.06
+_RIDGE = 0.02
 _FREE = 0.5
 _SLACK = 0.02  # of a column's own effect, which the others are never taken to make up for
 

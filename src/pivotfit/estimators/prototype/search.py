@@ -1,8 +1,9 @@
 """The choice of size and columns. All folds take the same steps, and their held-out rows say how far to go.
 
 1. Centres are added until more do not help.
-2. Columns are dropped while that does no harm. If it helped, centres are added again.
-3. The best fold's centres move once more, on all the rows, and lose the conditions that hardly matter.
+2. Columns are dropped while that does no harm. If the loss changed much, centres are added again.
+3. Centres are dropped while that does no harm, and then single conditions.
+4. The best fold's largest model moves on all the rows, and is cut down in the same steps.
 """
 
 from dataclasses import dataclass
@@ -20,17 +21,15 @@ from pivotfit.spreading import Work
 
 SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
 _KEPT = 0.7  # the share of the columns that each step keeps
-_PATIENCE = 2  # steps without a gain
-# The shares of the held-out loss that twice the centres, one more centre, and twice the columns must save.
-_ON_DOUBLING, _ON_CENTRE, _ON_COLUMNS = 0.01, 0.002, 0.0
+_THINNINGS = 0.01, 0.05  # the shares of the training loss that each step gives up for fewer conditions
+_PATIENCE = 2  # steps of growth without a gain
+# The shares of the held-out loss that one more centre, and twice as many conditions in all, must save.
+_ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
+_EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
 _CLEARLY_WORSE, _WORTH_REGROWING = 0.02, 0.03  # shares of the loss
 _STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 30
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
-_EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
-_ERRORS = 0.0  # standard errors within which a smaller model is as good
-_ON_CONDITIONS = 0.01
-_THINNINGS = 0.01, 0.05  # the shares of the loss that may be given up for shorter rules
 _TITLE = "Learning the centres"
 
 
@@ -48,8 +47,7 @@ class Trial:
     size: Size
     parent: "Trial | None"  # that it was grown or pruned from
     values: Floats  # (outputs, held-out rows)
-    losses: Floats
-    loss: float  # their mean
+    loss: float  # the mean
 
 
 @dataclass(frozen=True)
@@ -145,25 +143,14 @@ class Search:
                 allowed.append(last)
                 if self._cost(last) > min(map(self._cost, allowed)) + _CLEARLY_WORSE:
                     break
-        best = min(allowed, key=self._cost)
-        return next(own for own in reversed(allowed) if self._cost(own) <= self._cost(best) + self._doubt(own, best))
+        return min(allowed, key=self._cost)
 
     def _cost(self, trial: Trial, share: float = 1.0) -> float:
         """The log of the held-out loss, with this share of the price of all that a person has to read."""
-        centres, columns, _ = trial.size
-        conditions = np.mean([model.conditions.sum() for model in trial.models]) / max(centres, 1)
-        reading = _ON_DOUBLING * np.log2(max(centres, 1)) + _ON_CENTRE * centres + _ON_COLUMNS * np.log2(columns)
-        reading += _ON_CONDITIONS * np.log2(max(conditions, 1))
-        return float(np.log(self._floored(trial)) + share * reading)
-
-    def _floored(self, trial: Trial) -> float:
-        return trial.loss + _FLOOR * self.trials[0].loss + 1e-300
-
-    def _doubt(self, trial: Trial, best: Trial) -> float:
-        """A part of the standard error of the difference in their costs."""
-        share = self.weight / self.weight.sum()
-        error = np.linalg.norm(share * (trial.losses - best.losses - (trial.loss - best.loss)))
-        return min(_ERRORS * float(error) / self._floored(best), _CLEARLY_WORSE)
+        centres = max(trial.size.centres, 1)
+        conditions = max(float(np.mean([model.conditions.sum() for model in trial.models])), 1)
+        price = _ON_CENTRE * centres + _ON_DOUBLING * np.log2(conditions)
+        return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + share * price)
 
     def _try(self, parent: Trial | None, size: Size) -> Trial:
         announce(_TITLE, 1 - 0.9 ** len(self.trials))
@@ -171,9 +158,8 @@ class Search:
         with listening(None):
             models, parts = zip(*self._work.spread(_TITLE, tasks, self._n_jobs), strict=True)
         values = np.hstack(parts)
-        losses = self._mover.loss.judged(values, self.targets, self.weight)
-        mean = float(np.average(losses, weights=self.weight))
-        self.trials.append(Trial(list(models), size, parent, values, losses, mean))
+        loss = float(np.average(self._mover.loss.judged(values, self.targets, self.weight), weights=self.weight))
+        self.trials.append(Trial(list(models), size, parent, values, loss))
         return self.trials[-1]
 
     def _finish(self) -> Expansion:
