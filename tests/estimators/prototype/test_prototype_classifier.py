@@ -1,8 +1,6 @@
 """`PrototypeClassifier`, as a user meets it. All data is simulated."""
 
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -15,6 +13,7 @@ from sklearn.model_selection import GroupKFold
 
 import pivotfit as pf
 from pivotfit.progress import listening
+from pivotfit.solvers.simplex.core.jit import entry
 
 
 def customers(rows, seed):
@@ -210,15 +209,21 @@ def test_progress_only_rises_and_ctrl_c_ends_the_fit():
         model.predict(X)
 
 
-def test_a_fit_does_not_load_the_compiler():
-    fit = "pf.PrototypeClassifier(cv=2).fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]).predict([[1]])"
-    subprocess.run(
-        [sys.executable, "-c", f"import sys, pivotfit as pf; {fit}; assert 'numba' not in sys.modules"], check=True
-    )
+def test_a_fit_needs_no_compiled_code(monkeypatch):
+    monkeypatch.setattr(entry, "__call__", None)
+    X, y, _ = disc(300, 0)
+    assert pf.PrototypeClassifier(cv=2, max_centres=2).fit(X, y).score(X, y) > 0.75
+
+
+@pytest.mark.filterwarnings("ignore:No column tells")
+def test_pure_noise_seldom_gives_a_rule():
+    rng = np.random.default_rng(0)
+    models = [pf.PrototypeClassifier(cv=3).fit(rng.normal(size=(150, 4)), rng.random(150) < 0.4) for _ in range(8)]
+    assert sum(len(model.centres_) > 0 for model in models) <= 1
 
 
 def test_the_file_gives_the_same_model_and_holds_no_row(model, tmp_path):
-    X, y = customers(1_500, 0)
+    X, _ = customers(1_500, 0)
     model.save(tmp_path / "m.json")
     for loaded in pf.load(tmp_path / "m.json"), pickle.loads(pickle.dumps(model)):
         assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))

@@ -1,7 +1,7 @@
 """Placing centres: new ones where the residuals are, and then all moved together, in single precision.
 
-A centre's width on a feature is `shared_j² exp(size_k + own_kj) / d`, times a unit. Normal priors keep the three parts near their
-starting values, so a centre departs from the plain Gaussian kernel only as far as the rows give it reason to.
+A centre's width on a feature is `unit · shared_j² · exp(size_k + own_kj)`. Normal priors keep the three parts near
+their start, so a centre departs from the plain Gaussian kernel only as far as the rows give it reason to.
 """
 
 from dataclasses import dataclass, replace

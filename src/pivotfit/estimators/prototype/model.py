@@ -47,7 +47,7 @@ class Given:
 
     def merged(self, data: Training) -> tuple[Ints | slice, Floats]:
         """The program's rows, and their weights."""
-        if len(self.y) > _MERGED_ROWS and not data.has_repeats and self.weight.all():
+        if len(self.y) > _MERGED_ROWS and data.counts is None and self.weight.all():
             return slice(None), self.weight
         rows = np.flatnonzero(self.weight)
         sample = distinct(self.encoded[rows], self.y[rows], self.weight[rows])[0]

@@ -18,7 +18,7 @@ from pivotfit.estimators.programs.losses import Linear, checked_quantile
 from pivotfit.estimators.programs.regression import Regression
 from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import QuantileLoss
-from pivotfit.estimators.prototype.model import Given, PrototypeModel
+from pivotfit.estimators.prototype.model import PrototypeModel
 from pivotfit.estimators.prototype.optimum import Narrow, Optimum, solve
 from pivotfit.estimators.prototype.rules import Coverage, covered
 from pivotfit.estimators.prototype.search import Search
@@ -107,7 +107,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
         rows, weight = given.merged(data)
         phi = bumps.values(given.encoded[rows])
         found = _optimum(phi, scaled[rows], weight * data.unit, quantile, model)
-        self.offset_ = spread * self._shift(given, scaled, data, search) if shifts else 0.0
+        self.offset_ = spread * self._shift(scaled, data, search) if shifts else 0.0
         optimum = Optimum(spread * found[0], level + spread * found[1], spread * found[2] / data.unit)
         order, peaks = self._hold(given, bumps, [optimum], phi)
         self.coef_, self.intercept_, self.lam_ = self.coef_[0], optimum.intercept, _price(quantile) / data.unit
@@ -154,7 +154,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
         fitted._coverage = fitted._covered(data.X.T, data.y, data.weight, self._coverage.peaks)
         return fitted
 
-    def _shift(self, given: Given, scaled: Floats, data: Training, search: Search) -> float:
+    def _shift(self, scaled: Floats, data: Training, search: Search) -> float:
         """The quantile of the held-out residuals, with each fold's coefficients from its own program."""
         residuals, y = [], scaled[data.rows]
         for fold, model in zip(data.folds, search.chosen.models, strict=True):
@@ -162,7 +162,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
             train, test = fold.train > 0, fold.test > 0
             found = _optimum(phi.compress(train, axis=1), y[train], fold.train[train], self.quantile, model)
             residuals.append((y - found.coefficients @ phi - found.intercept)[test])
-        groups = None if given.split.groups is None else np.asarray(given.split.groups)[data.rows[search.held_out]]
+        groups = None if data.groups is None else data.groups[search.held_out]
         return conformal.shift(np.concatenate(residuals), self.quantile, search.weight, groups)
 
     def _targets(self, y: Any, rows: int) -> Floats:

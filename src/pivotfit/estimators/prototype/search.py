@@ -28,6 +28,7 @@ _ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
 _EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
 _CLEARLY_WORSE, _WORTH_REGROWING = 0.02, 0.03  # shares of the loss
+_ERRORS = 1.0  # standard errors of the gain in loss. That is about two of the effect itself, which enters it squared
 _STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 30
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
 _TITLE = "Learning the centres"
@@ -106,8 +107,9 @@ class Search:
                 narrow = self._grow(narrow)
             small = self._shrink(narrow)
             small = self._prune(small, [small.size._replace(thinning=share) for share in _THINNINGS])
-            self.chosen = small if small.loss < constant.loss else constant
-        model = self._finish() if self.chosen.size.centres else constant.models[0]
+            self.chosen = small if self._beats(small, constant) else constant
+        batch = self._mover.data.batch(self._mover.data.weight, MOST_ROWS)
+        model = self._finish(batch) if self.chosen.size.centres else Expansion.constant(batch, self._mover.loss)
         announce(_TITLE, 1.0)
         return model
 
@@ -152,6 +154,17 @@ class Search:
         price = _ON_CENTRE * centres + _ON_DOUBLING * np.log2(conditions)
         return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + share * price)
 
+    def _beats(self, trial: Trial, constant: Trial) -> bool:
+        """Whether its gain is more than chance gives the best of several trials."""
+        ours, theirs = (self._mover.loss.judged(own.values, self.targets, self.weight) for own in (trial, constant))
+        gain, data = constant.loss - trial.loss, self._mover.data
+        errors = (theirs - ours - gain) * self.weight / self.weight.sum()
+        if data.counts is not None:  # each copy is a draw of its own
+            errors /= np.sqrt(np.maximum(self.weight / data.weight[self.held_out] * data.counts[self.held_out], 1))
+        if data.groups is not None:
+            errors = np.bincount(data.groups[self.held_out], errors)
+        return bool(gain > _ERRORS * np.linalg.norm(errors))
+
     def _try(self, parent: Trial | None, size: Size) -> Trial:
         announce(_TITLE, 1 - 0.9 ** len(self.trials))
         tasks = [(index, parent and parent.models[index], size) for index in range(len(self._mover.data.folds))]
@@ -162,10 +175,9 @@ class Search:
         self.trials.append(Trial(list(models), size, parent, values, loss))
         return self.trials[-1]
 
-    def _finish(self) -> Expansion:
+    def _finish(self, batch: Batch) -> Expansion:
         """From the best fold's model, which is pruned again with all the rows to go by."""
         mover, loss, start, sizes = self._mover, self._mover.loss, self.chosen, []
-        batch = mover.data.batch(mover.data.weight, MOST_ROWS)
         while len(start.models) > 1 and start.parent and start.size.centres <= start.parent.size.centres:
             start, sizes = start.parent, [start.size, *sizes]
         model = min(start.models, key=lambda model: total_loss(model, batch.reading(model.features), loss))

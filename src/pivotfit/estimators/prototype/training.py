@@ -13,7 +13,7 @@ from pivotfit.arrays import Floats, Ints
 from pivotfit.estimators.programs.sample import Sample
 from pivotfit.estimators.prototype.bumps import Axes, Singles, powers
 from pivotfit.estimators.prototype.descent import Batch
-from pivotfit.estimators.tuning.folds import split
+from pivotfit.estimators.tuning.folds import ranks, split
 
 MOST_ROWS = 60_000  # that place the centres; the program takes all
 _MOST_CELLS = 2**23  # likewise, for a wide table
@@ -51,7 +51,8 @@ class Training:
     mean: Floats  # (d,)
     spread: Floats  # (d,)
     unit: float  # what the user's weights are multiplied by to count as observations
-    has_repeats: bool
+    counts: Ints | None  # (n,) the cases that each row stands for, in a table of few patterns
+    groups: Ints | None  # (n,)
 
     def batch(self, weight: Floats, most: int) -> Batch:
         """Up to `most` of the rows that have weight, in an order of which every start is a sample too."""
@@ -85,6 +86,7 @@ def prepare(encoded: Floats, y: Any, weight: Floats, targets: Any, how: Split, e
     if how.cv is None:
         folds = _enough(folds, strata[rows], np.ones(len(rows)) if counts is None else counts, enough)
 
+    groups = ranks("groups", how.groups, len(y))
     axes = Axes.of(encoded[rows], merged)
     z = axes.place(encoded[rows])
     mean = np.average(z, axis=1, weights=merged)
@@ -104,7 +106,8 @@ def prepare(encoded: Floats, y: Any, weight: Floats, targets: Any, how: Split, e
         mean,
         spread,
         float(f"{cases * np.count_nonzero(weight) / len(drawn) / weight.sum():.12g}"),
-        counts is not None,
+        counts,
+        None if groups is None else groups[rows],
     )
 
 
