@@ -59,7 +59,7 @@ def test_a_function_gives_the_best_plan_and_its_loss_in_21_solves():
     weights = np.array([[own.slopes[0] for own in objective.draws().contributions(k).values()] for k in range(100)])
     gains = (PLANS - pd.Series(plan.metrics)).to_numpy() @ weights.T
     losses = 100 * gains.max(axis=0) / (np.abs(weights) @ [np.ptp(objective.ranges[m]) for m in METRICS])
-    assert found["certainty"]["expected_loss"] == pytest.approx(np.mean(losses), rel=0.3)
+    assert 2 / 3 < found["certainty"]["expected_loss"] / np.mean(losses) < 3 / 2  # it rests on 20 of the 100
     assert "price_ranges=True" in found["not_tested"]["price_ranges"]
 
 

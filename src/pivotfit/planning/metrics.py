@@ -48,10 +48,6 @@ class MetricColumns:
     levels: tuple[str, ...] = ()
     otherwise: str = ""
 
-    @property
-    def all_levels(self) -> tuple[str, ...]:
-        return (*self.levels, self.otherwise) if self.otherwise else self.levels
-
     def value(self, x: Floats) -> float | str:
         own = x[self.columns]
         if not self.levels:
