@@ -47,6 +47,7 @@ def questions(table, **options):
         (LONG.assign(avail=OFFERED.ravel() * 1), {}),
         (LONG.assign(Available=OFFERED.ravel(), cost=LONG.cost.where(OFFERED.ravel())), {}),
         (LONG.assign(unavailable=np.where(OFFERED.ravel(), "no", "yes")), {}),
+        (LONG.assign(av=OFFERED.ravel(), choice=np.where(OFFERED.ravel(), LONG.choice.astype(str), "NA")), {}),
         (LONG.assign(in_set=OFFERED.ravel()), {"roles": {"available": "in_set"}}),
         (wide(av=OFFERED * 1), {}),
         (wide("{mode}_{metric}", AV=OFFERED * 1), {}),

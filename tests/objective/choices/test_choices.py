@@ -17,8 +17,7 @@ NAMES = [
     *("income where option is car", "income where option is rail"),
 ]
 RNG = np.random.default_rng(0)
-COST, TIME, INCOME = RNG.uniform(5, 30, (N, 3)), RNG.uniform(10, 60, (N, 3)), RNG.uniform(0, 4, (N, 1))
-INCOME -= INCOME.min()
+COST, TIME, INCOME = RNG.uniform(5, 30, (N, 3)), RNG.uniform(10, 60, (N, 3)), RNG.uniform(1, 5, (N, 1))
 OFFERED = np.c_[np.ones(N), RNG.random(N) < 0.7, np.ones(N)].astype(bool)
 CONSTANTS = np.broadcast_to(np.eye(3)[:, 1:], (N, 3, 2))
 DESIGN = np.dstack([COST, TIME, CONSTANTS, CONSTANTS * INCOME[:, :, None]])

@@ -103,12 +103,19 @@ def _scores(stages: Stages, weights: Floats, cluster: Ints) -> Floats:
 def _contrasts(study: Study) -> Iterator[tuple[str, Floats, bool]]:
     """Each coefficient's name, the row (T,) that gives it from the weights, and whether its sign is fixed."""
     terms = study.candidates
-    for (term, own), is_chosen in zip(terms.paired(np.eye(len(terms.term_of))), study.learned.terms, strict=True):
+    pairs = [*terms.paired(np.eye(len(terms.term_of)))]
+    for (term, own), is_chosen in zip(pairs, study.learned.terms, strict=True):
         if not is_chosen or (not term.when and term.metric in study.items.traits):
             continue
         rows = term.worth(own)[:, 1:] - term.worth(own)[:, :1] if term.transform.levels else term.coefficients(own)
+        is_signed = term.is_signed
+        # An interaction counts its number from an origin. Modellers count from 0, which moves its levels' constants.
+        for other, theirs in pairs if not term.when else ():
+            if other.when and other.when.column.name == term.metric and not other.transform.levels:
+                applies = 1.0 * other.when.by_level
+                rows, is_signed = rows - other.origin * other.coefficients(theirs) * (applies[1:] - applies[0]), False
         for name, row in zip(_names(term), rows.T, strict=True):
-            yield name + (f" where {term.when}" if term.when else ""), row, term.is_signed
+            yield name + (f" where {term.when}" if term.when else ""), row, is_signed
 
 
 def _names(term: Term) -> list[str]:

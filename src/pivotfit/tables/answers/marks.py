@@ -25,8 +25,8 @@ def holds_marks(column: RawColumn) -> bool:
 
 
 def read_marks(table: Table, column: RawColumn, meaning: str = "was chosen") -> Bools:
-    """An empty cell says no."""
-    text = as_text(column.cells).fill_null("no")
+    """A gap says no."""
+    text = as_text(column.cells).set(pl.Series(column.gaps), "no")
     marks = {cell: _MARKS.get(level_key(cell), -1) for cell in text.unique()}
     marked: Ints = text.replace_strict(marks, return_dtype=pl.Int64).to_numpy()
     if (unknown := marked < 0).any():
