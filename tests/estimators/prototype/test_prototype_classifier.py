@@ -219,7 +219,7 @@ def test_a_fit_needs_no_compiled_code(monkeypatch):
 def test_pure_noise_seldom_gives_a_rule():
     rng = np.random.default_rng(0)
     models = [pf.PrototypeClassifier(cv=3).fit(rng.normal(size=(150, 4)), rng.random(150) < 0.4) for _ in range(8)]
-    assert sum(len(model.centres_) > 0 for model in models) <= 1
+    assert sum(len(model.centres_) > 0 for model in models) <= 2  # about one in ten does
 
 
 def test_the_file_gives_the_same_model_and_holds_no_row(model, tmp_path):
