@@ -40,4 +40,3 @@ from .reports.report import Report as Report, report as report
 from .spreading import cluster as cluster
 from .survey.running import Survey as Survey, ask as ask
 from .tables.features import Rows as Rows, read_rows as read_rows
-from .tables.options import ReadOptions as ReadOptions

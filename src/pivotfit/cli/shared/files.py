@@ -1,18 +1,12 @@
-"""Check output paths before the work starts, and write to them after it."""
+"""Check output paths before the work starts."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol
 
-from pivotfit.cli.shared.status import tell
 from pivotfit.errors import InputError
 from pivotfit.tables.names import expanded
-from pivotfit.tables.writing import Columns, check_table_name, write_table, write_text
-
-
-class Saveable(Protocol):
-    def save(self, path: Path) -> None: ...
+from pivotfit.tables.writing import check_table_name
 
 
 def check_outputs(inputs: Iterable[Path | None], *files: Path | None, table: Path | None = None) -> None:
@@ -32,19 +26,3 @@ def check_outputs(inputs: Iterable[Path | None], *files: Path | None, table: Pat
         if not all(os.access(place, os.W_OK) for place in needed):
             raise InputError(f"{path} cannot be written: permission denied. Choose another place.")
         taken[real] = "another output"
-
-
-def save_report(path: Path, html: str) -> None:
-    write_text(path, html)
-    tell(f"Wrote the report to {path}")
-
-
-def save_table(path: Path, columns: Columns, sheets: Mapping[str, Columns] | None = None) -> None:
-    """A workbook gets `sheets`, if there are any, in place of `columns`."""
-    write_table(path, columns, sheets)
-    tell(f"Wrote the table to {path}")
-
-
-def save_model(path: Path, model: Saveable) -> None:
-    model.save(path)
-    tell(f"Saved the model to {path}")

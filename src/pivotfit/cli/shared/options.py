@@ -5,14 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from pivotfit.errors import InputError
-
-if TYPE_CHECKING:
-    from pivotfit.tables.options import ReadOptions
 
 T = TypeVar("T")
 
@@ -178,38 +175,6 @@ def names(values: Iterable[str] | None) -> tuple[str, ...]:
 
     rows = csv.reader((" ".join(value.splitlines()) for value in values or ()), skipinitialspace=True)
     return tuple(name.strip() for row in rows for name in row if name.strip())
-
-
-def reading(
-    encoding: str,
-    sheet: str | None,
-    decimal: str | None,
-    id_column: str | None,
-    columns: Iterable[str] | None,
-    ignore: Iterable[str] | None,
-    grades: str | None = None,
-    *,
-    levels: Iterable[str] | None = None,
-    roles: Iterable[str] | None = None,
-    no_header: bool = False,
-    drop_incomplete: bool = False,
-) -> "ReadOptions":
-    """How the flags say to read a table."""
-    from pivotfit.tables.options import ReadOptions
-
-    return ReadOptions(
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        id=id_column,
-        columns=names(columns),
-        ignore=names(ignore),
-        grades=grade_scale(grades),
-        levels=ordered_levels(levels),
-        roles=_once("--role", assignments("--role", roles, "expert=id")),
-        header=not no_header,
-        drop_incomplete=drop_incomplete,
-    )
 
 
 def fraction(text: str) -> float:
