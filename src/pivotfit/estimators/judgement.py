@@ -75,6 +75,11 @@ class Judgement:
     def clusters(self) -> Ints | None:
         return clusters(self.rows.groups, self.rows.times, len(self.rows))
 
+    @property
+    def draws(self) -> int:
+        """How many independent pieces of evidence the rows are."""
+        return len(self.rows) if self.clusters is None else len(np.unique(self.clusters))
+
     def share(self, hits: Bools, among: Bools | None = None) -> Score:
         """Wilson's interval, for as many independent rows as the clusters are worth."""
         among = np.ones(len(hits), bool) if among is None else among
@@ -172,8 +177,9 @@ class Judgement:
         """The mean absolute error. Its interval is on a log axis, since errors are positive and skewed."""
         sizes = np.abs(self.residuals)
         mean = float(sizes.mean())
-        factor = np.exp(min(self._reach((sizes - mean) / len(sizes)) / (mean or 1.0), 700))
-        return Score(mean, float(mean / factor), float(mean * factor))
+        with np.errstate(over="ignore"):
+            factor = np.exp(self._reach((sizes - mean) / len(sizes)) / (mean or 1.0))
+        return Score(mean, float(mean / factor), float(mean * factor if mean else 0.0))
 
     @property
     def r_squared(self) -> float | None:

@@ -113,17 +113,16 @@ class _Classifier:
         if (judgement := self.evaluation.judgement) is None:
             return f"{self.title}. {common.NOT_JUDGED}"
         accuracy, classes = judgement.accuracy, self.model.classes_
-        text = (
-            f"{self.title} is right for {percent(accuracy.value)} of {common.those_rows(judgement)}"
-            f"{common.within(judgement, accuracy)}. Always guessing {quoted(classes[self.sizes.argmax()])} is right "
-            f"for {percent(self.guessing(judgement))}."
+        rows, guess = common.those_rows(judgement), quoted(classes[self.sizes.argmax()])
+        guessing = f"Always guessing {guess} is right for {percent(self.guessing(judgement))}."
+        if not (self.area and self.has_rare_class):
+            return f"{self.title} is right for {percent(accuracy.value)} of {rows}{common.within(judgement, accuracy)}. {guessing}"
+        # Accuracy says little where one guess is nearly always right.
+        return (
+            f"{self.title} rates a row of {quoted(classes[self.focus])} above another row {percent(self.area.value)} "
+            f"of the time, on {rows}{common.within(judgement, self.area)}. Its predictions are right for "
+            f"{percent(accuracy.value)}. {guessing}"
         )
-        if self.area and self.has_rare_class:
-            text += (
-                f" Of two rows, one {quoted(classes[self.focus])} and one not, it tells which is which "
-                f"{percent(self.area.value)} of the time{common.within(judgement, self.area)}."
-            )
-        return text
 
     @cached_property
     def own_score(self) -> Score | None:

@@ -15,6 +15,7 @@ from pivotfit.reports.shared.cells import counted, interval_heading, percent
 from pivotfit.tables.names import quoted
 
 ROWS = {"test": "test rows", "out-of-fold": "held-out rows", "given": "rows given", "training": "training rows"}
+_FEWEST_DRAWS = 3
 NOT_JUDGED = "No rows were given to judge it on. Report it with rows that it never saw, or use pivotfit.evaluate."
 
 
@@ -35,8 +36,10 @@ def those_rows(judgement: Judgement) -> str:
 
 def within(judgement: Judgement, score: Score, written: Callable[[float], str] = percent) -> str:
     """The interval in brackets. On training rows it would promise what it cannot."""
-    if judgement.kind == "training" or len(judgement.rows) < 2:
+    if judgement.kind == "training":
         return ""
+    if judgement.draws < _FEWEST_DRAWS:
+        return " (too few independent rows to tell how sure that is)"
     return f" ({interval_heading(LEVEL)}: {written(score.low)} to {written(score.high)})"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from pivotfit.arrays import Floats, Ints
+from pivotfit.arrays import Ints
 from pivotfit.errors import Option
 from pivotfit.estimators.fitted import Fitted
 from pivotfit.estimators.kernel_model import KernelModel
@@ -142,13 +142,6 @@ def as_typed(cells: Sequence[object]) -> list[str]:
     """Cells of one of the user's columns: words as they are, and numbers with the digits that tell them apart."""
     numbers = iter(distinct((cell for cell in cells if isinstance(cell, float)), DIGITS))
     return [next(numbers) if isinstance(cell, float) else cell_text(cell) for cell in cells]
-
-
-def best_by_size(centres: Floats | Ints, errors: Floats | Ints, width: Floats) -> Ints:
-    """The models that beat every sparser one, from the sparsest on. Of equals, the widest is taken."""
-    order = np.lexsort((-width, errors, centres))
-    least = np.minimum.accumulate(errors[order])
-    return np.compress(np.append(True, least[1:] < least[:-1]), order)
 
 
 def evenly_spaced(count: int, most: int) -> Ints:

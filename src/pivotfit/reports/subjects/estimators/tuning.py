@@ -7,10 +7,12 @@ import numpy as np
 from pivotfit.errors import Option
 from pivotfit.estimators.classes import KernelClassifier
 from pivotfit.estimators.classifier_cv import LPClassifierCV
+from pivotfit.estimators.sensitivity import best_by_size
+from pivotfit.lp.pieces import between
 from pivotfit.reports.document import Explanation, Figure, Rerun, Section, Table, Text, records
-from pivotfit.reports.shared.cells import between, inward, number, percent
+from pivotfit.reports.shared.cells import inward, number, percent
 from pivotfit.reports.shared.figures import FAINT, INK, line_look, new_figure
-from pivotfit.reports.subjects.estimators.kernel import best_by_size, single_fit, unit, uses_gamma
+from pivotfit.reports.subjects.estimators.kernel import single_fit, unit, uses_gamma
 
 if TYPE_CHECKING:
     import matplotlib.figure
