@@ -79,6 +79,14 @@ def test_a_large_table_holds_out_only_as_many_folds_as_it_needs():
     )
 
 
+def test_arrays_can_be_tested_on_a_pair_and_gaps_in_y_are_refused():
+    X, y = visits().iloc[:, :4].to_numpy(), visits().label.to_numpy()
+    found = pf.evaluate(pf.LPClassifier(), X[:200], y[:200], test=(X[200:], y[200:]))
+    assert found.score == found.model.score(X[200:], y[200:])
+    with pytest.raises(pf.InputError, match="y has no value in 1 of the rows"):
+        pf.evaluate(pf.LPClassifier(), X, [None, *y[1:]])
+
+
 def test_folds_that_fail_cost_the_score_and_not_the_model():
     found = pf.evaluate(pf.LPClassifier(), [[0.0], [1.0], [2.0], [9.0]], ["a", "a", "a", "b"])
     assert found.score is None

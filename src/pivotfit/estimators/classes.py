@@ -209,7 +209,7 @@ class KernelClassifier(Decides, ClassifierMixin, KernelModel):
         weight = data.sample_weight[rows] / np.bincount(rows)[rows]  # repeated folds bring no new rows
         self.calibration_ = calibrate(decisions, data.codes[rows], weight, data.n_classes)
         self._set_rule(self._asked_weights(data))
-        scores = decisions @ self.calibration_.weights + self.calibration_.offsets + np.log(self.costs_)
+        scores = decisions @ self.calibration_.weights + self.calibration_.offsets + np.log(np.asarray(self.costs_))
         self.cv_confusion_ = np.zeros((data.n_classes, data.n_classes), np.int64)
         np.add.at(self.cv_confusion_, (data.codes[rows], scores.argmax(axis=1)), 1)
 

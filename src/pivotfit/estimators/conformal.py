@@ -25,7 +25,7 @@ def shift(residuals: Floats, quantile: float, weight: Floats | None = None, grou
     For an upper quantile q of n rows this is the ⌈q(n + 1)⌉th least residual, and a lower one is its mirror image.
     """
     weight = np.ones(len(residuals)) if weight is None else weight
-    rows = max(float(weight.sum()), np.count_nonzero(weight))  # a weight may stand for copies
+    rows = max(float(weight.sum()), float(np.count_nonzero(weight)))  # a weight may stand for copies
     if rows < rows_needed(quantile):
         raise InputError(
             f"The quantile {quantile:g} needs at least {rows_needed(quantile):,} held-out rows to hold on new ones, "

@@ -21,7 +21,7 @@ from pivotfit.estimators.saving import EncodedModel, Saveable
 from pivotfit.estimators.tuning.folds import Fold, enough_of, makes_folds, split
 from pivotfit.estimators.unnamed import from_array, has_names
 from pivotfit.progress import announce
-from pivotfit.tables.features import Rows, read_features, read_rows
+from pivotfit.tables.features import Rows, read_columns, read_features, read_rows
 from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import warn
@@ -104,8 +104,9 @@ def evaluate(
             ends a pipeline that has one.
         X: A file, a frame, an array, or what `read_rows` returns.
         y: The target's values, or the name of its column. By default, the column that `read_rows` takes.
-        test: A share of the rows to hold out, or a second table. By default the model is fitted to all rows, and the
-            score comes from folds that each repeat the encoding, the tuning and the fit. False asks for no score.
+        test: A share of the rows to hold out, a second table, or a pair (X, y). By default the model is fitted to all
+            rows, and the score comes from folds that each repeat the encoding, the tuning and the fit. False asks for
+            no score.
         groups: Each row's group, or the name of that column; by default, ids that repeat. No group lies on both sides
             of the test, a fold or a resample.
         time: Each row's date or number, or the name of that column. Rows are then judged only by a model of their past.
@@ -123,8 +124,7 @@ def evaluate(
     if test is not None and test is not False:
         if is_outlier_detector(estimator):
             raise InputError("A detector is not scored on held-out rows. Leave out ", Option("test"), ".")
-        is_table = has_names(test) and not isinstance(test, Rows)
-        training, tested = hold_out(table, read_rows(test, like=table) if is_table else test, seed)
+        training, tested = hold_out(table, _test_rows(test, table), seed)
     _check_class_sizes(estimator, training)
     announce("Fitting")
     try:
@@ -228,7 +228,8 @@ def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]
     else:
         cells = from_array(X, None, as_text=False)
         rows = cells if isinstance(cells, Rows) else read_features(cells, ReadOptions(**reading), kind="none")
-    rows = with_arrays(rows, *(None if role in names else value for role, value in given.items()), kind)
+    y, groups, time = (None if role in names else value for role, value in given.items())
+    rows = with_arrays(rows, y, groups, time, kind)
     if kind != "none" and (rows.target is None or rows.target_kind != kind):
         raise InputError(f"This model needs a target that is a {kind}. Give y, or read the rows with kind={kind!r}.")
     for name in (name for name in rows.names if kind == "none" and folded(name) in TARGET_COLUMNS):
@@ -238,6 +239,14 @@ def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]
             ".",
         )
     return rows
+
+
+def _test_rows(test: Any, table: Rows) -> Any:
+    """A share stays as it is."""
+    if isinstance(test, tuple) and len(test) == 2:
+        X = test[0] if has_names(test[0]) else from_array(test[0], table.names, as_text=False)
+        return with_arrays(read_columns(X, table.columns, lenient=True), test[1], None, None, table.target_kind)
+    return read_rows(test, like=table) if has_names(test) and not isinstance(test, Rows) else test
 
 
 def _check_class_sizes(estimator: Any, rows: Rows) -> None:

@@ -16,7 +16,7 @@ from pivotfit.estimators.applying import steps_of
 from pivotfit.estimators.encoding import TableEncoder
 from pivotfit.estimators.kernel_model import KernelModel
 from pivotfit.estimators.linear_model import LinearModel
-from pivotfit.estimators.tuning.folds import ranks
+from pivotfit.estimators.tuning.folds import missing, ranks
 from pivotfit.estimators.unnamed import from_array, has_names
 from pivotfit.tables.columns import Column
 from pivotfit.tables.features import Rows, read_columns
@@ -142,6 +142,8 @@ def with_arrays(rows: Rows, y: Any, groups: Any, time: Any, kind: TargetKind) ->
         target = column_or_1d(y, dtype=np.float64 if kind == "number" else None)
         if len(target) != len(rows):
             raise InputError(f"X has {len(rows):,} rows and y has {len(target):,} values. Give one for each row.")
+        if (gaps := missing(target)).any():
+            raise InputError(f"y has no value in {gaps.sum():,} of the rows. Fill them in, or remove those rows.")
         rows = replace(rows, target=target, target_name=_name(y, "y"), target_kind=kind)
     if groups is not None:
         rows = replace(rows, groups=ranks("groups", groups, len(rows)), group_name=_name(groups, "group"))

@@ -5,7 +5,7 @@ Rows of one group, or of one stretch of time, err together. So the intervals cou
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, final
 
 import numpy as np
 from scipy import stats
@@ -32,6 +32,7 @@ class Score(NamedTuple):
     high: float
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Judgement:
     kind: Kind
@@ -94,7 +95,7 @@ class Judgement:
     def _reach(self, influence: Floats) -> float:
         """Half of Student's interval for an estimate whose error is the sum of the rows' `influence`."""
         if self.clusters is not None:
-            influence = np.bincount(np.unique(self.clusters, return_inverse=True)[1], influence)
+            influence = np.bincount(np.unique(self.clusters, return_inverse=True)[1], influence).astype(np.float64)
         if (count := len(influence)) < 2:
             return np.inf
         return float(stats.t.ppf((1 + LEVEL) / 2, count - 1) * np.sqrt(influence @ influence * count / (count - 1)))
@@ -103,7 +104,7 @@ class Judgement:
 
     @cached_property
     def codes(self) -> Ints:
-        return np.searchsorted(self.classes, self.y)
+        return np.asarray(np.searchsorted(self.classes, self.y))
 
     @cached_property
     def confusion(self) -> Ints:

@@ -67,7 +67,7 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
             model.fit(X, y, sample_weight, *((groups, time) if makes_folds(model) else ())) for model in models
         ]
         if not is_linear:  # learned centres read the raw table themselves
-            vars(self).update({name: value for name, value in vars(models[0]).items() if name.endswith("_in_")})
+            self.__dict__.update({name: value for name, value in vars(models[0]).items() if name.endswith("_in_")})
         self.ordered_ = True
         return self
 
@@ -80,8 +80,8 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
         return np.sort(predictions)[:, np.argsort(np.argsort(self.quantiles))] if self.ordered_ else predictions
 
     def _unfitted(self, quantile: float) -> Any:
-        model = LPRegressor() if self.estimator is None else clone(self.estimator)
-        if not isinstance(model, Saveable) or not hasattr(model, "quantile"):
+        model: Any = LPRegressor() if self.estimator is None else clone(self.estimator)
+        if not (hasattr(model, "save") and hasattr(model, "quantile")):
             raise InputError(Option("estimator"), " must be an LPRegressor, a SubsetRegressor or a PrototypeRegressor.")
         if isinstance(model, LinearModel):
             if model.loss not in ("absolute", "quantile"):

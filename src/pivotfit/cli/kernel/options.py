@@ -1,5 +1,6 @@
 """The options that the estimators' commands share. Importing this loads nothing heavy."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -98,7 +99,7 @@ def held_out(flag: str, text: str, rows: "pf.Rows", reading: options.Reading) ->
     return pf.read_rows(path, like=rows, **reading.arguments()) if path else options.share(flag, text)
 
 
-def refuse(reason: str, flags: dict[str, object]) -> None:
+def refuse(reason: str, flags: Mapping[str, object]) -> None:
     """Of flags that would have no effect, name the first that the user set."""
     for flag, is_set in flags.items():
         if is_set:

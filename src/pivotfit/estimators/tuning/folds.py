@@ -91,11 +91,18 @@ def ranks(name: str, values: Any, count: int) -> Ints | None:
     values = np.asarray(values)
     if values.shape != (count,):
         raise InputError(Option(name), f" has the shape {values.shape}, but there are {count:,} rows. Give one a row.")
-    if (gaps := np.not_equal(values, values) | np.equal(values.astype(object), np.array(None))).any():
+    if (gaps := missing(values)).any():
         raise InputError(Option(name), f" has no value in {gaps.sum():,} of the rows. Fill them in, or remove them.")
     if name == "time" and isinstance(values[0], str):
         raise InputError(Option(name), " holds text, which may sort in the wrong order. Give dates or numbers.")
     return np.unique(values.astype(str) if name == "groups" and values.dtype == object else values, False, True)[1]
+
+
+def missing(values: Any) -> Bools:
+    """None, NaN, a missing date, or the gap of a pandas column."""
+    if values.dtype != object:
+        return np.asarray(values != values)
+    return np.array([each is None or (each == each) is False or str(each) == "<NA>" for each in values], dtype=bool)
 
 
 def clusters(groups: Any, time: Any, count: int) -> Ints | None:

@@ -64,7 +64,7 @@ class _Classifier:
         """Of the classes: among the training rows if they are known, else among the judged ones."""
         training, judgement = self.evaluation.fitted.training, self.evaluation.judgement
         labels = training.rows.target if training else judgement.y if judgement else self.model.classes_
-        return np.bincount(np.searchsorted(self.model.classes_, labels), minlength=len(self.model.classes_))
+        return np.bincount(np.searchsorted(self.model.classes_, np.asarray(labels)), minlength=len(self.model.classes_))
 
     @cached_property
     def focus(self) -> int:
@@ -116,7 +116,8 @@ class _Classifier:
         rows, guess = common.those_rows(judgement), quoted(classes[self.sizes.argmax()])
         guessing = f"Always guessing {guess} is right for {percent(self.guessing(judgement))}."
         if not (self.area and self.has_rare_class):
-            return f"{self.title} is right for {percent(accuracy.value)} of {rows}{common.within(judgement, accuracy)}. {guessing}"
+            doubt = common.within(judgement, accuracy)
+            return f"{self.title} is right for {percent(accuracy.value)} of {rows}{doubt}. {guessing}"
         # Accuracy says little where one guess is nearly always right.
         return (
             f"{self.title} rates a row of {quoted(classes[self.focus])} above another row {percent(self.area.value)} "

@@ -97,13 +97,13 @@ def reading_json(fitted: Fitted) -> dict[str, Any]:
 
 def prediction_sheet(evaluation: Evaluation, truth: str) -> dict[str, Callable[[], Columns]]:
     """The whole model's verdict on each row of the table, beside the target under the heading `truth`."""
-    table, judgement = evaluation.table, evaluation.judgement
+    table, judgement, training = evaluation.table, evaluation.judgement, evaluation.fitted.training
     if table is None:
         return {}
 
     def columns() -> Columns:
         known: dict[str, Any] = {} if table.target is None else {truth: table.target.tolist()}
-        if judgement and judgement.kind == "test" and judgement.rows.source == table.source:
+        if judgement and judgement.kind == "test" and training and len(table) > len(training.rows):
             known["test"] = np.isin(table.rows, judgement.rows.rows).tolist()
         return table.row_names() | known | predict(evaluation.model, table)
 

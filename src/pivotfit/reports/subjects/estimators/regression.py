@@ -28,7 +28,7 @@ def describe(evaluation: Evaluation, resamples: int | None, n_jobs: int | None) 
         judgement = judgement.column(0)
     if len(models) > 1:
         title, made = f"Quantiles of {target}", "a model for each quantile"
-        own = [_quantile_section(models, linear, judgement), *_several_sections(linear)]
+        own: list[Section | None] = [_quantile_section(models, linear, judgement), *_several_sections(linear)]
     else:
         title = f"A model of {target} with {learned.size(models[0])}" if is_learned else f"A linear model of {target}"
         made = f"fitted by {linear[0].loss_name}" if linear else f"for the {models[0].quantile:g} quantile"

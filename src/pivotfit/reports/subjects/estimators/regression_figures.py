@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -181,8 +181,8 @@ def curves(linear: Sequence[Linear]) -> Figure | None:
             if band is not None:
                 axes.fill_between(band_quantiles, *band[:, j].T, color=BLUE, alpha=0.18, linewidth=0)
             axes.step(quantiles, line[:, j], where="mid", color=BLUE, linewidth=1.3)
-            dots: Any = [each.quantile for each in linear], [each.equation.parameters[j] for each in linear]
-            axes.scatter(*dots, s=16, color=INK, zorder=3)
+            own = [each.model.quantile for each in linear]
+            axes.scatter(own, [each.equation.parameters[j] for each in linear], s=16, color=INK, zorder=3)
             if axes.get_ylim()[0] < 0 < axes.get_ylim()[1]:
                 axes.axhline(0, color=GREY, linewidth=0.8)
             axes.set(xlabel="Quantile", xlim=(0, 1))

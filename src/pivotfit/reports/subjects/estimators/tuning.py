@@ -23,7 +23,7 @@ _SEARCH = "max_centres", "select", "scoring"
 
 def is_tuned(model: Any) -> bool:
     """A loaded model has lost the tables of its search."""
-    return isinstance(model, LPClassifierCV) and hasattr(model, "cv_results_")
+    return isinstance(model, LPClassifierCV) and hasattr(model, "searched_")
 
 
 def scoring_of(model: LPClassifierCV) -> Any:
