@@ -121,7 +121,7 @@ def test_a_fit_that_only_knows_the_popular_option_is_said_to(objective):
     table = LONG.drop(columns=["available", "income"]).assign(choice=np.eye(3, dtype=int)[chosen].ravel())
     blind = pf.learn_objective(table, roles=ROLES, minimize=["cost", "time"])
     assert blind.trust().held_out_popular == ("car", pytest.approx(np.mean(chosen == 1)), False)
-    assert 'most popular option, "car"' in str(blind.trust())
+    assert 'most popular when on offer, "car"' in str(blind.trust())
     shares = choices.data(blind)["market_shares"]["car"]
     assert shares == pytest.approx(
         {"chosen": np.mean(chosen == 1), "predicted": np.mean(chosen == 1), "scores_best": 1}, abs=1e-3

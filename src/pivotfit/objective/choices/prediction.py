@@ -58,7 +58,7 @@ class ChoicePrediction:
         np.maximum.at(best, offers.question, self.chances)
         columns = {
             "row": offers.table.rows.tolist(),
-            "question": offers.numbers and offers.numbers.as_written().tolist(),
+            **{role: column.as_written().tolist() for role, column in offers.labels.items()},
             "option": self.names,
             "score": self.scores.tolist(),
             "probability": self.chances.tolist(),

@@ -218,7 +218,8 @@ def _prediction(trust: Trust) -> list[Finding]:
     if not trust.beats_equal:
         text += " Equal weights predict as well as the fit, allowing for luck."
     if popular := trust.held_out_popular:
-        text += f" Always picking the most popular option, {quoted(popular.option)}, gets {popular.agreement:.1%}"
+        text += f" Always picking the option that is most popular when on offer, {quoted(popular.option)},"
+        text += f" gets {popular.agreement:.1%}"
         text += "." if popular.is_beaten else ", which is as good, allowing for luck."
     if near_chance := trust.held_out < trust.held_out_chance + _NEAR_CHANCE:
         text += (

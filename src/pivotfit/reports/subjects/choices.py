@@ -59,7 +59,7 @@ def _logit(objective: Objective, model: ChoiceModel, tested: bool) -> Iterator[B
         "Standard error": errors,
         "Robust error": robust,
     }
-    yield Table(columns, most=_MOST_ROWS)
+    yield Table(columns, most=_MOST_ROWS, grouped=True)
     if None in errors:
         yield Text("A coefficient with no error is held at 0 by its direction, or cannot be told from others.", True)
     fits = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pivotfit.arrays import Floats, Ints
+from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.tables.answers.experts import read_experts
 from pivotfit.tables.answers.long import is_constant, on_offer, questions_of, require_different_options
 from pivotfit.tables.answers.option_items import OPTION
@@ -23,16 +23,19 @@ class Offers:
     table: Table  # a row for each, with its metrics
     names: RawColumn | None
     question: Ints  # (n,) from 0
-    numbers: RawColumn | None  # the user's own name for each one's question
+    labels: dict[str, RawColumn]  # the user's columns for the "expert" and the "question"; none in a list of items
     counts: Ints  # (n,) how many choosers each one's question stands for
-    shape: tuple[int, ...]  # of the user's table: (rows,) if it is long, and (rows, options) if it is wide
-    places: Ints  # (n,) in that shape, flattened
-    has_questions: bool = True  # False for a plain list of items, which is taken for one question
+    offered: Bools  # which of the user's options these are: (rows,) if the table is long, or else (rows, options)
+
+    @property
+    def has_questions(self) -> bool:
+        """False for a plain list of items, which is taken for one question."""
+        return bool(self.labels) or self.offered.ndim == 2
 
     def laid_out(self, values: Floats) -> Floats:
         """`values` (n,) in the shape of the user's table, with 0 for an option that is not on offer."""
-        laid = np.zeros(self.shape)
-        laid.flat[self.places] = values
+        laid = np.zeros(self.offered.shape)
+        laid[self.offered] = values
         return laid
 
 
@@ -43,31 +46,25 @@ def read_offers(table: Table, metrics: Sequence[str], options: ReadOptions) -> O
     kept = {role: name for role, name in given.items() if table.has(name)}
     options = replace(options, roles=kept, columns=metrics, traits=[name for name in metrics if table.has(name)])
     roles = Roles(table, options)
+    labels = {role: column for role in ("expert", "question") if (column := roles.find(role))}
+    names: RawColumn | None
     if wide := wide_with(roles, metrics):
         if "available" in given and wide.has(given["available"]):
             roles.availability = given["available"]
         stack = stacked(roles, wide, np.zeros((len(table.rows), len(wide.options)), dtype=bool), options)
-        row, numbers = np.nonzero(stack.offered)[0], roles.find("question")
-        counts = _counts(roles, np.arange(len(table.rows)))[row]
-        shown, places = _with_names(stack.table, stack.names), np.flatnonzero(stack.offered)
-        return Offers(shown, stack.names, row, numbers and numbers.take(row), counts, stack.offered.shape, places)
-
-    numbers, names, who = roles.find("question"), roles.find("option"), roles.find("expert")
-    starts, question = questions_of(roles, read_experts(table, who)[1])
-    if names and (numbers or who or "question" in given):
-        require_different_options(table, question, names)
-    rows = np.flatnonzero(on_offer(roles, np.zeros(len(question), dtype=bool), options))
-    numbers, names = numbers or who, names and roles.decoded(names).take(rows)
-    return Offers(
-        _with_names(table.take(rows), names),
-        names,
-        question[rows],
-        numbers and numbers.take(rows),
-        _counts(roles, starts[question])[rows],
-        question.shape,
-        rows,
-        has_questions=numbers is not None,
-    )
+        starts = question = np.arange(len(table.rows))
+        offered, rows = stack.offered, np.nonzero(stack.offered)[0]
+        shown, names = stack.table, stack.names
+    else:
+        starts, question = questions_of(roles, read_experts(table, labels.get("expert"))[1])
+        if (named := roles.find("option")) and (labels or "question" in given):
+            require_different_options(table, question, named)
+        offered = on_offer(roles, np.zeros(len(question), dtype=bool), options)
+        rows = np.flatnonzero(offered)
+        shown, names = table.take(rows), named and roles.decoded(named).take(rows)
+    labels = {role: column.take(rows) for role, column in labels.items()}
+    counts = _counts(roles, starts[question])[rows]
+    return Offers(_with_names(shown, names), names, question[rows], labels, counts, offered)
 
 
 def _with_names(table: Table, names: RawColumn | None) -> Table:
