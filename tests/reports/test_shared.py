@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
+from pivotfit.lp.pieces import between
 from pivotfit.reports.shared import cells, figures
 
 POSITIVE = st.floats(1e-9, 1e9)
@@ -22,13 +23,13 @@ def test_thousands_are_separated_alike_at_any_precision(ends, digits, text):
 @given(POSITIVE, st.floats(1e-10, 10))
 def test_a_rounded_value_stays_in_its_range(low, width):
     high = low * (1 + width)
-    assert low < float(cells.exact(cells.between(low, high))) < high
+    assert low < float(cells.exact(between(low, high))) < high
     start, end = (float(text.replace(",", "")) for text in cells.inward(low, high))
     assert low * (1 - 1e-13) <= start < end <= high * (1 + 1e-13)
 
 
 def test_values_keep_few_digits_where_they_can():
-    assert (cells.between(0.123, 0.45), cells.between(0, 10)) == (0.2, 5)
+    assert (between(0.123, 0.45), between(0, 10)) == (0.2, 5)
     assert cells.inward(0.12145949, float("inf")) == ("0.12146", "∞")
     assert cells.distinct([35.68123, 35.68127, 35.68127]) == ["35.6812", "35.6813", "35.6813"]
     assert cells.distinct([0.3, 0.1 + 0.2, 2007]) == ["0.3", "0.3", "2007"]

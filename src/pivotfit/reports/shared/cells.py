@@ -47,13 +47,6 @@ def distinct(values: Iterable[float], digits: int = 4) -> list[str]:
     return texts
 
 
-def between(low: float, high: float) -> float:
-    """A value with few digits in the middle half of a finite range, on a log axis unless it starts at 0."""
-    least, middle, most = (low * (high / low) ** share if low > 0 else high * share for share in (0.25, 0.5, 0.75))
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-    return next((value for value in rounded if least <= value <= most), middle)
-
-
 def inward(low: float, high: float, digits: int = 6) -> tuple[str, str]:
     """The ends of a range, rounded towards each other, so that every value between them is in the range."""
     for kept in range(digits, _MOST_DIGITS + 1):
