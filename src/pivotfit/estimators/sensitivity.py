@@ -236,10 +236,14 @@ class MapArrays(NamedTuple):
     table: ModelTable
 
     def index(self, lam: float, C: float) -> int:
-        """The region that holds this point: the one whose plane is lowest, and among ties the one that it lies in."""
+        """The region that holds this point: of those whose planes are lowest there, the smallest that it lies in.
+
+        Where optima tie, a sliver can overlap its neighbour. It still gets its own points.
+        """
         heights = self.planes.heights(lam, C)
         tied = np.flatnonzero(heights <= heights.min() + _TIED * abs(heights.min()))
-        return int(tied[self.polygons.take(tied).depths(np.array([lam, C])).argmax()])
+        polygons = self.polygons.take(tied)
+        return int(tied[np.lexsort((polygons.areas(), -polygons.depths(np.array([lam, C])).clip(max=0)))[0]])
 
     def best_places(self) -> list[tuple[float, float]]:
         """A (λ, C) in each region of `ModelTable.best_by_size`."""

@@ -145,8 +145,7 @@ class Source:
         try:
             yield
         except (InputError, SolverError) as error:
-            kind = InputError if isinstance(error, InputError) else SolverError
-            raise kind(f"{self.training.rows.source}: ", *error.parts) from None
+            raise type(error)(f"{self.training.rows.source}: ", *error.parts) from None
 
 
 def _check_two_classes(rows: Rows) -> None:

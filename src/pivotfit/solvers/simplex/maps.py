@@ -76,7 +76,7 @@ def _optimal_bases(
         simplex.load(working_sets.approach(simplex, *point, simplex.members()))
     optimise(simplex, *point)
     if not simplex.at_optimum:
-        raise _Incomplete(1.0)
+        raise _incomplete(1.0)
     simplex.set_costs(np.eye(4, 3))
     ties = np.random.default_rng(0).uniform(1, 2, program.shape[1])
     simplex.state.prices.cost[3, : len(ties)] = ties * (program.fixed + program.penalty)
@@ -84,7 +84,7 @@ def _optimal_bases(
     moves, counters = np.array([[0, 0, 0], [0, 0, UNKNOWN]], np.int64), np.array([2, 0, 1], np.int64)
     scratch = np.empty((4 * program.shape[1], 5)), np.empty((2, 2 * MOST_CORNERS, 4))
     search, status = Search(outline, moves, np.array([point, point]), np.zeros(1, np.int64), counters, *scratch), None
-    idle = 0  # pivots since the last polygon
+    idle = found = 0  # pivots since the last polygon, and polygons
     while status != FINISHED:
         if status == FULL:
             simplex.enlarge()
@@ -92,10 +92,11 @@ def _optimal_bases(
         search = _with_room(search, len(log.swaps))
         sizes, corners = np.empty(len(log.swaps), np.int64), np.empty((4 * len(log.swaps) + MOST_CORNERS, 2))
         status, count = enumerate_regions(program.matrix, simplex.state, search, log, sizes, corners)
-        idle = 0 if sizes[:count].any() else idle + count
+        lines = np.flatnonzero(sizes[:count])
+        idle, found = 0 if len(lines) else idle + count, found + len(lines)
         if idle > _IDLE_PIVOTS + 2 * (simplex.scalars.pivots - idle):
-            raise _Incomplete(1.0)
-        if len(lines := np.flatnonzero(sizes[:count])):
+            raise _incomplete(1.0, found // _BASES_A_REGION)
+        if len(lines):
             yield PivotLog.of(first, log, lines), Polygons.of_sizes(corners[: sizes[lines].sum()].copy(), sizes[lines])
 
 
@@ -180,7 +181,7 @@ def map(program: KinkedProgram, box: Box, max_regions: int, measure: Measure | N
             return _joined(_optimal_bases(simplex, box, solutions=measure is not None), box, max_regions, measure)
         except SolverError as error:
             failures.append(error)
-    if not is_small(program) or any(isinstance(error, _Incomplete) and error.is_large for error in failures):
+    if not is_small(program) or any(isinstance(error, _LargeAndIncomplete) for error in failures):
         raise failures[-1]
     announce(_TASK)
     found = envelope.over(program, box.corners, max_regions)
@@ -202,26 +203,28 @@ def _joined(
         announce(_TASK, min(covered, 0.99))
 
     if not parts:
-        raise _Incomplete(1.0)
+        raise _incomplete(1.0)
     summaries = bases.summaries()
     planes = summaries[:, [FIXED, PENALTY, LOSS]]
     polygons, basis_of = _merge(Polygons.joined(parts), planes, box)
     if len(polygons) > max_regions:
         raise _too_many(max_regions)
     if (missed := abs(polygons.areas().sum() / box.area - 1)) > _UNCOVERED:
-        raise _Incomplete(missed, len(polygons))
+        raise _incomplete(missed, len(polygons))
     announce(_TASK, 1.0)
     described = Summaries(*summaries[basis_of].T)
     return KinkedMap(polygons, planes[basis_of], described, bases.measures(basis_of), partial(bases.members, basis_of))
 
 
-class _Incomplete(SolverError):
-    def __init__(self, missed: float, regions: int = 0) -> None:
-        super().__init__(
-            f"The regions miss the box by {missed:.1e} of its area: the kernel is too close to singular for an exact "
-            "map. Round rows that nearly repeat, raise the lower bound of lam, or trace a few paths instead."
-        )
-        self.is_large = regions > _FEW_REGIONS
+def _incomplete(missed: float, regions: int = 0) -> SolverError:
+    return (_LargeAndIncomplete if regions > _FEW_REGIONS else SolverError)(
+        f"The regions miss the box by {missed:.1e} of its area: the kernel is too close to singular for an exact map. "
+        "Round rows that nearly repeat, raise the lower bound of lam, or trace a few paths instead."
+    )
+
+
+class _LargeAndIncomplete(SolverError):
+    """The search found too many regions for solves alone to take over."""
 
 
 def _too_many(max_regions: int) -> InputError:
