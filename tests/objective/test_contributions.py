@@ -7,7 +7,6 @@ import pytest
 from objective.reference import judged
 
 import pivotfit as pf
-from pivotfit.objective.result import resampled_scorecards, scorecard_of
 
 VALUES = np.random.default_rng(0).uniform(1, 10, (60, 2))
 GAIN, COST = VALUES.T
@@ -55,15 +54,16 @@ def test_scoring_names_the_metrics_outside_the_range_that_the_experts_saw():
 def test_a_file_keeps_the_resampled_weights_only_once_they_are_computed(tmp_path):
     objective, path = BENT_DOWN.learn(minimize="m1", method="logit"), tmp_path / "model.json"
     objective.save(path)
-    assert resampled_scorecards(pf.load(path)) == []
+    assert pf.load(path).draws() is None
     with pytest.raises(pf.InputError, match="no draws"):
         pf.load(path).prices("m0")
-    computed = [card.contributions() for card in resampled_scorecards(objective)]
+    computed = [objective.draws().contributions(k) for k in range(len(objective.draws()))]
     objective.save(path)
-    assert [card.contributions() for card in resampled_scorecards(pf.load(path))] == computed
+    loaded = pf.load(path).draws()
+    assert [loaded.contributions(k) for k in range(len(loaded))] == computed
     assert len(computed) >= 100
     assert pf.load(path).prices("m0") == objective.prices("m0")
-    assert scorecard_of(pf.load(path)).best_label == objective.ranking[0][0]
+    assert pf.load(path).best_label == objective.ranking[0][0]
 
 
 def test_a_file_of_version_1_says_what_it_lacks_and_can_be_saved_again(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from objective.reference import judged
 
 import pivotfit as pf
-from pivotfit.objective.learn import objective_from, prepare
+from pivotfit.objective.study import Study
 
 LEVELS = {"safety": ["low", "medium", "high"]}
 POINTS = {
@@ -136,10 +136,10 @@ def test_the_probit_gives_the_probabilities_of_columns_coded_by_hand():
 def test_a_task_gives_the_objective_of_some_answers_and_refits_with_new_terms():
     items, panel = bids(200)
     options = {"minimize": "cost", "levels": LEVELS, "transforms": ["linear", lambda x: x**3], "max_terms": 3}
-    task, own = prepare(items, panel.answers, **options), panel.expert == 1
+    task, own = Study.read(items, panel.answers, **options), panel.expert == 1
     alone = pf.learn_objective(items, {key: np.asarray(x)[own] for key, x in panel.answers.items()}, **options)
-    assert objective_from(task, own).weights == pytest.approx(alone.weights)
-    assert list(objective_from(task, own).boundaries) == ["e1"]
+    assert pf.Objective.of(task.take(own)).weights == pytest.approx(alone.weights)
+    assert list(pf.Objective.of(task.take(own)).boundaries) == ["e1"]
     weights = pickle.loads(pickle.dumps(task.refit))(task.evidence.take(own))
     assert task.candidates.criterion_weights(weights) == pytest.approx(list(alone.weights.values()))
 

@@ -12,7 +12,7 @@ from pivotfit.objective.contributions import Conditional, Contribution, conditio
 from pivotfit.objective.diagnostics.resampling import answers_needed, bootstrap
 from pivotfit.objective.likelihood.dispersion import design_effect
 from pivotfit.objective.likelihood.sampler import Sampler
-from pivotfit.objective.points import Points, listed_values
+from pivotfit.objective.points import listed_values
 from pivotfit.objective.study import Study
 from pivotfit.objective.terms import Terms
 from pivotfit.tables.dataset import Dataset
@@ -53,11 +53,6 @@ class Draws:
 
     def __len__(self) -> int:
         return len(self.weights)
-
-    @property
-    def points_scale(self) -> Floats:
-        """For each draw, the points for one unit of its score."""
-        return Points(self.terms, self.weights).scale
 
     def scores(self, table: Dataset) -> Floats:
         """(draws, rows)"""

@@ -1,5 +1,6 @@
 """The options of `learn_objective`, checked and matched to the metrics."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ Choices: TypeAlias = Choice | Sequence[Choice]
 
 # In a mapping by metric, this stands for every metric that it does not name.
 _OTHERS = "*"
+
+# The item that is worth 100 points is sought among the mixes of the levels that interact.
+_MOST_MIXES = 100_000
 
 
 @dataclass(kw_only=True)
@@ -83,6 +87,8 @@ class FitOptions:
             if one == other:
                 raise InputError(f"{quoted(one.name)} cannot interact with itself. Give it ", Option("transforms"), ".")
             pairs.append((one, other))
+        if math.prod(len(column.levels) or 1 for column in {column for pair in pairs for column in pair}) > _MOST_MIXES:
+            raise InputError(f"The levels of the metrics that interact make over {_MOST_MIXES:,} mixes. Declare fewer.")
         return pairs
 
     def pinned(self, items: Items) -> tuple[tuple[str, ...], tuple[str, ...]]:

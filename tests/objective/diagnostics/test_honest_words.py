@@ -11,7 +11,6 @@ import pivotfit as pf
 from pivotfit.objective.diagnostics import assessment, consistency
 from pivotfit.objective.diagnostics.consistency import FeasibleSet
 from pivotfit.objective.evidence import Evidence
-from pivotfit.reports.objective.page import objective_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 
@@ -141,7 +140,7 @@ def test_diagnostics_that_fail_are_not_tested(monkeypatch):
     objective = pf.learn_objective(*tables(n_answers=40, noise=0)[:2])
     whole = objective.trust()
     monkeypatch.setattr(FeasibleSet, "_lowest", fail)
-    assert "Not tested: which of the leading items" in objective_report(objective, whole)
+    assert "Not tested: which of the leading items" in str(pf.report(objective))
     for name in "screen_experts", "undetermined", "worst_challenge":
         monkeypatch.setattr(assessment, name, fail)
     trust = pf.learn_objective(*tables(n_answers=40, noise=0)[:2]).trust()

@@ -13,7 +13,6 @@ from pivotfit.objective.diagnostics.ranks import rank_ranges, ranks_of
 from pivotfit.objective.diagnostics.resampling import bootstrap, held_out_agreement
 from pivotfit.objective.draws import interval
 from pivotfit.progress import listening
-from pivotfit.reports.objective.page import objective_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 
@@ -193,7 +192,7 @@ def test_the_report_says_every_finding_and_keeps_names_as_text(page):
     rows |= {side: [f"<b>{name}" for name in rows[side]] for side in ("left", "right")}
     objective = pf.learn_objective(items | {"$<b>$": np.ones(30)}, rows)
     trust = objective.trust()
-    page.set_content(objective_report(objective, trust))
+    page.set_content(pf.report(objective).to_html())
     assert all(finding.text in page.inner_text("body") for finding in trust.findings)
     assert page.locator("b").count() == 0
 

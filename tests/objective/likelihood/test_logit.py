@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 import pivotfit as pf
 from pivotfit.objective.fit import hits
-from pivotfit.objective.learn import prepare
+from pivotfit.objective.study import Study
 from pivotfit.objective.likelihood.block_newton import constrained_step
 from pivotfit.objective.likelihood.fit import fit_likelihood
 
@@ -75,7 +75,7 @@ def test_cross_validation_finds_the_number_of_terms():
 
 
 def test_a_question_that_is_taken_twice_counts_as_two():
-    evidence = prepare(questions([1.0], n=5, ranked=True)[0]).evidence
+    evidence = Study.read(questions([1.0], n=5, ranked=True)[0]).evidence
     taken = evidence.take(evidence.rows_of(np.array([3, 3, 0])))
     assert taken.question.tolist() == np.repeat([0, 1, 2], 6).tolist()
     assert taken.stage.tolist() == np.repeat(np.arange(9), [3, 2, 1] * 3).tolist()
