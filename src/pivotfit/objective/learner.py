@@ -50,10 +50,11 @@ class Learner:
         metrics = [column.name for column in candidates.columns]
         owner = [metrics.index(candidates.column(criterion).name) for criterion in candidates.metrics]
         demands = share_demands(options.min_share, options.max_share, options.share_order or (), metrics)
+        limits = dict(zip(metrics, limits_by_metric(options.max_terms_per_metric, metrics), strict=True))
         budget = Budget(
             term_of=candidates.term_of,
             metric_of_term=candidates.metric_of_term,
-            per_metric=limits_by_metric(options.max_terms_per_metric, metrics) + (1,) * len(candidates.interactions),
+            per_metric=tuple(limits.get(criterion, 1) for criterion in candidates.metrics),
             total=None if options.max_terms in (None, "auto") else checks.whole("max_terms", options.max_terms, 1),
             cost=checks.number("term_cost", options.term_cost),
             seconds=checks.seconds("time_limit", options.time_limit),

@@ -57,7 +57,7 @@ class Points:
         totals = []
         for levels in product(*map(range, counts.values())):
             level_of = dict(zip(counts, levels, strict=True))
-            worth = {column.name: self._worth[column.name] for column in self.terms.columns}
+            worth = {name: self._worth.get(name, np.zeros(len(x))) for name, x in self._listed.items()}
             for term, when in conditions.items():
                 if when.by_level[level_of[when.column.name]]:
                     worth[term.metric] = worth[term.metric] + self._worth[term.name]
@@ -72,7 +72,7 @@ class Points:
         listed = {name: self._listed[terms.column(name).name] for name in terms.metrics}
         worth = {name: terms.contribution(name, x, self.weights) for name, x in listed.items()}
         for term in terms.terms:
-            if term.when:
+            if term.when and term.when.column.name in worth:
                 worth[term.when.column.name] += worth[term.name].min(axis=-1, keepdims=True) * term.when.by_level
         return {name: own - own.min(axis=-1, keepdims=True) for name, own in worth.items()}
 

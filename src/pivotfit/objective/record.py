@@ -177,7 +177,9 @@ class ObjectiveRecord(ModelRecord):
         columns = {column.name: column for column in self.columns}
         terms = tuple(_term(shape, columns, shape.metric in self.facts.minimize) for shape in shapes)
         require(len({(term.name, term.transform.name) for term in terms}) == len(terms), "a term is repeated")
-        return Terms(self.columns, terms, {metric: saved.items for metric, saved in self.ranges.items()})
+        traits = tuple(name for name in columns if name not in self.facts.shares)
+        require(not any(term.name in traits for term in terms), "a term's metric has no share")
+        return Terms(self.columns, terms, {metric: saved.items for metric, saved in self.ranges.items()}, traits)
 
 
 def _term(shape: ShapeRecord, columns: Mapping[str, Column], is_cost: bool) -> Term:

@@ -144,9 +144,9 @@ class Study:
         found = [term for pair in pairs for term in declared_interactions(baseline, *pair)]
         if not (found := found if pairs else found_interactions(baseline)):
             return self
-        # A chooser's trait is the same for all of a question's options, so it has no weight of its own.
-        traits = {column.name for pair in pairs for column in pair} - set(terms.named(self.evidence.spread() > 0))
-        terms = terms.take(np.array([term.metric not in traits for term in terms.terms]))
+        differing = terms.named(self.evidence.spread() > 0)
+        traits = tuple(dict.fromkeys(c.name for pair in pairs for c in pair if c.name not in differing))
+        terms = replace(terms.take(np.array([term.metric not in traits for term in terms.terms])), traits=traits)
         return replace(self, candidates=with_interactions(terms, found))
 
     @property

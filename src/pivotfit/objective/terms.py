@@ -126,12 +126,14 @@ class Term:
 class Terms:
     """Some terms on the metrics `columns`. Their T columns stand side by side, in the terms' order.
 
-    `spans` has each number's least and greatest value among the items.
+    `spans` has each number's least and greatest value among the items. `traits` are the columns that describe who
+    chooses: they are the same for all of a question's options, and so count only in interactions.
     """
 
     columns: tuple[Column, ...]
     terms: tuple[Term, ...]
     spans: Ranges
+    traits: tuple[str, ...] = ()
 
     @classmethod
     def candidates(
@@ -161,8 +163,9 @@ class Terms:
 
     @cached_property
     def metrics(self) -> tuple[str, ...]:
-        """The K criteria: all the columns, and then the interactions."""
-        return (*(column.name for column in self.columns), *(term.name for term in self.interactions))
+        """The K criteria: the columns but the traits, and then the interactions."""
+        own = (column.name for column in self.columns if column.name not in self.traits)
+        return (*own, *(term.name for term in self.interactions))
 
     @property
     def interactions(self) -> list[Term]:
@@ -180,7 +183,7 @@ class Terms:
     def column(self, criterion: str) -> Column:
         """The column whose levels or values earn the criterion's points."""
         metric = next((term.metric for term in self.interactions if term.name == criterion), criterion)
-        return self.columns[self.metrics.index(metric)]
+        return self._by_name[metric]
 
     @property
     def term_of(self) -> Ints:
@@ -275,6 +278,10 @@ class Terms:
 
     def _by_criterion(self, amounts: Floats) -> Floats:
         return np.asarray(amounts @ (self.metric_of_term[:, None] == np.arange(len(self.metrics))))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     @cached_property
     def _signs(self) -> Floats | None:

@@ -140,7 +140,7 @@ def test_diagnostics_that_fail_are_not_tested(monkeypatch):
     objective = pf.learn_objective(*tables(n_answers=40, noise=0)[:2])
     whole = objective.trust()
     monkeypatch.setattr(FeasibleSet, "_lowest", fail)
-    assert "Not tested: which of the leading items" in str(pf.report(objective))
+    assert "Not tested: which of the leading items" in pf.report(objective).to_html()
     for name in "screen_experts", "undetermined", "worst_challenge":
         monkeypatch.setattr(assessment, name, fail)
     trust = pf.learn_objective(*tables(n_answers=40, noise=0)[:2]).trust()

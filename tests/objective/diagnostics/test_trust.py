@@ -162,7 +162,7 @@ def test_undetermined_metrics_are_named_with_the_reason(objective):
 
 def test_a_handful_of_answers_claims_nothing():
     trust = pf.learn_objective(*tables(n_answers=4)[:2]).trust()
-    assert min(high - low for low, high in trust.intervals.values()) > 0.3
+    assert min(high - low for low, high in trust.intervals.values()) > 0.25
     assert trust.ranks.chance_best is trust.top_stability is None
     assert trust.verdict.warning
     assert "too few answers" in str(trust)

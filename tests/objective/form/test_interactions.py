@@ -128,7 +128,7 @@ def test_the_best_possible_item_has_100_points():
         assert by_hand(learn(items, answers), every).max() == pytest.approx(100)
 
 
-def test_a_choosers_trait_has_a_free_sign_for_each_option():
+def test_a_choosers_trait_has_a_free_sign_for_each_option(tmp_path):
     rng, n = np.random.default_rng(0), 600
     cost, income = rng.uniform(5, 30, (n, 3)), rng.uniform(1, 5, (n, 1))
     constants = np.broadcast_to(np.eye(3)[:, 1:], (n, 3, 2))
@@ -143,6 +143,11 @@ def test_a_choosers_trait_has_a_free_sign_for_each_option():
     slopes = {own.levels: own.part.slopes[0] / objective.noise for own in objective.conditional_contributions.values()}
     assert slopes == pytest.approx({("car",): beta[3], ("rail",): beta[4]}, rel=0.01)
     assert objective.notes == ()
+    objective.intervals()
+    objective.save(tmp_path / "objective.json")
+    for own in objective, pf.load(tmp_path / "objective.json"):
+        assert [*own.points] == [*own.weights] == [*own.shares] == [*own.intervals()]
+        assert "income" not in {*own.points, *own.prices("cost")}
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from scipy.special import logsumexp
 
 import pivotfit as pf
 from pivotfit.objective.fit import hits
-from pivotfit.objective.study import Study
 from pivotfit.objective.likelihood.block_newton import constrained_step
 from pivotfit.objective.likelihood.fit import fit_likelihood
+from pivotfit.objective.study import Study
 
 
 def questions(truth, n=200, ranked=False):

@@ -40,12 +40,12 @@ def test_tiny_degenerate_panels_reach_the_optimum(seed, n_items, n_metrics, n_an
         values, np.arange(n_answers) % 2, *rng.integers(n_items, size=(2, n_answers)), rng.integers(-2, 3, n_answers)
     )
     assume(panel.grade.any())
-    best = panel.optimum()
+    best, gains = panel.optimum(), [f"m{k}" for k in range(n_metrics)]
     if best == np.inf:
         with pytest.raises(pf.InputError):
-            panel.learn()
+            panel.learn(maximize=gains)
         return
-    objective = panel.learn()
+    objective = panel.learn(maximize=gains)
     assert weights_of(objective).sum() == pytest.approx(1)
     assume(objective.study.fit.collapse is None)
     assert panel.loss_at_unit_gap(objective) == pytest.approx(best, abs=1e-6)

@@ -35,7 +35,11 @@ def undetermined(study: Study, shares: Mapping[str, tuple[float, float]]) -> dic
             reasons[name] = "constant"
         elif moved > 1e-9:
             reasons[name] = "collinear"
-        elif own.any() and name == column.name and _has_unseen_level(column, study.items.values[compared, k]):
+        elif (
+            own.any()
+            and name == column.name
+            and _has_unseen_level(column, study.items.values[compared, study.items.names.index(name)])
+        ):
             reasons[name] = "unseen level"
         elif own.any() and spread[~own].any() and _always_wins(evidence, np.where(own, weights, 0.0)):
             reasons[name] = "unbounded"
