@@ -7,7 +7,7 @@ from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import Option
 from pivotfit.tables.answers.comparisons import Pairs, spans
 from pivotfit.tables.answers.marks import holds_marks, read_availability, read_ranks
-from pivotfit.tables.answers.option_items import find_items, made_up_items
+from pivotfit.tables.answers.option_items import find_items, is_constant, made_up_items
 from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.roles import Roles
 from pivotfit.tables.cells.counters import has_id_name
@@ -134,10 +134,6 @@ def _require_agreement(
 
 def _votes(roles: Roles) -> RawColumn | None:
     return roles.find("count", "count", "votes", "wins")
-
-
-def is_constant(column: RawColumn, first_of_question: Ints) -> bool:
-    return column.cells.eq_missing(column.cells.gather(first_of_question)).all()
 
 
 def _chosen(roles: Roles, choice: RawColumn, names: RawColumn | None, question: Ints, starts: Ints) -> Ints:

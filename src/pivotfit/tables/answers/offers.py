@@ -7,8 +7,8 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.tables.answers.experts import read_experts
-from pivotfit.tables.answers.long import is_constant, on_offer, questions_of, require_different_options
-from pivotfit.tables.answers.option_items import OPTION
+from pivotfit.tables.answers.long import on_offer, questions_of, require_different_options
+from pivotfit.tables.answers.option_items import OPTION, is_constant
 from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.roles import Roles
 from pivotfit.tables.answers.wide import stacked, wide_with

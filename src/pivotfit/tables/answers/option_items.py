@@ -64,22 +64,18 @@ def made_up_items(
 
     `names` says which option each row is. It may be a column of the table, and the others that are `taken` have a role.
     """
-    _, starts, question = np.unique(question, return_index=True, return_inverse=True)
     spoken_for = {column.name for column in (*taken, *([names] if names else []))}
-    others = [column for column in table.columns if column.name not in spoken_for]
+    others = [column for column in table.columns if column.name not in spoken_for and not has_row_name(column)]
     wanted = {*map(folded, (*options.columns, *options.traits))}
     # What is the same for all of a question's options, such as the respondent's age, cannot explain the choice.
-    constant = [column for column in others if column.cells.eq_missing(column.cells.gather(starts[question])).all()]
-    declared = wanted | {*map(folded, options.levels or ())}
-    ids = [
-        c
-        for c in others
-        if holds_ids(c) or (c is table.columns[0] and c.origins is None and counts_upwards(c, first=True))
-    ]
-    ids = [column for column in ids if folded(column.name) not in declared and not has_row_name(column)]
-    unread = [column for column in constant if folded(column.name) not in wanted] + ids
+    _, starts, question = np.unique(question, return_index=True, return_inverse=True)
+    constant = [column for column in others if is_constant(column, starts[question])]
     traits = [column.name for column in constant if folded(column.name) in map(folded, options.traits)]
-    metrics = [c for c in others if c not in unread and not has_row_name(c) and not _only_describes(c, names, wanted)]
+    declared = wanted | {*map(folded, options.levels or ())}
+    ids = [column for column in others if _identifies(table, column) and folded(column.name) not in declared]
+    unread = [column for column in constant if folded(column.name) not in wanted] + ids
+    metrics = [column for column in others if column not in unread and not _only_describes(column, names, wanted)]
+
     labels = "row " + pl.Series(table.rows).cast(pl.String)
     category = None
     if names:
@@ -90,9 +86,8 @@ def made_up_items(
     metrics += [category] if category else []
     if all(column.name in traits for column in metrics):
         raise table.lacks("no metric in which a question's options differ", "Add one, or give a table of items first.")
-    offered = replace(
-        table, columns=(*(c for c in table.columns if not names or c.name != names.name), *filter(None, [category]))
-    )
+    columns = [column for column in table.columns if not names or column.name != names.name]
+    offered = replace(table, columns=(*columns, category) if category else tuple(columns))
     listed_names = [*options.columns, *traits, *([category.name] if category else [])]
     options = replace(options, columns=listed_names if options.columns else [column.name for column in metrics])
     items, kept = items_of(offered, labels.to_numpy().astype(object), [], options, Problems(table.source))
@@ -105,6 +100,16 @@ def made_up_items(
         notes=(*items.notes, *([f"Not metrics, since they are ids: {listed(c.name for c in ids)}."] if ids else [])),
     )
     return items, np.where(kept, np.cumsum(kept) - 1, LEFT_OUT)
+
+
+def is_constant(column: RawColumn, first_of_question: Ints) -> bool:
+    return column.cells.eq_missing(column.cells.gather(first_of_question)).all()
+
+
+def _identifies(table: Table, column: RawColumn) -> bool:
+    """Whether it is named as ids are, or comes first in a long table and counts its rows."""
+    comes_first = column is table.columns[0] and column.origins is None
+    return holds_ids(column) or folded(column.name) == "id" or (comes_first and counts_upwards(column, first=True))
 
 
 def _as_category(
@@ -121,9 +126,8 @@ def _as_category(
     if is_used:
         levels[name] = declared[0] if declared else UNORDERED
         columns += [name] if options.columns else []
-    category = (
-        replace(names, name=name, cells=as_text(names.cells).str.replace(r"^([0-9]+)\.0$", "${1}")) if is_used else None
-    )
+    cells = as_text(names.cells).str.replace(r"^([0-9]+)\.0$", "${1}")
+    category = replace(names, name=name, cells=cells) if is_used else None
     return category, replace(options, columns=columns, ignore=ignore, levels=levels)
 
 

@@ -15,30 +15,11 @@ from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 
+_EXPERTS = ("expert", "expert id", "rater", "judge", "annotator", "respondent", "respondent id", "participant")
+_QUESTIONS = ("question", "question id", "qid", "task", "task id", "choice set", "set", "chid", "situation")
 USUAL_NAMES = {
-    "expert": (
-        "expert",
-        "expert id",
-        "rater",
-        "judge",
-        "annotator",
-        "respondent",
-        "respondent id",
-        "participant",
-        "resp id",
-    ),
-    "question": (
-        "question",
-        "question id",
-        "qid",
-        "task",
-        "task id",
-        "choice set",
-        "set",
-        "chid",
-        "situation",
-        "obs id",
-    ),
+    "expert": (*_EXPERTS, "resp id"),
+    "question": (*_QUESTIONS, "obs id"),
     "option": ("option", "alternative", "alt", "item", "item id", "option id", "alternative id", "alt id"),
     "available": AVAILABILITY,
     "choice": ("choice", "chosen", "selected", "picked", "preferred", "preference"),
