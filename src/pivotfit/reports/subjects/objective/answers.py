@@ -19,8 +19,8 @@ def sections(objective: Objective, most: int) -> list[Section | None]:
         "Items": study.items.source,
         "Comparisons": study.comparisons.source,
         "Method": objective.method,
-        "Normalization": study.settings.normalization if objective.method == "lp" else None,
-        "Boundaries": study.settings.boundaries if study.is_graded else None,
+        "Normalization": study.options.normalization if objective.method == "lp" else None,
+        "Boundaries": study.options.boundaries if study.is_graded else None,
         "Total error": objective.loss,
     }
     used = {name: value for name, value in settings.items() if value is not None}
