@@ -14,6 +14,8 @@ import pytest
 from playwright.sync_api import expect
 
 import pivotfit as pf
+from pivotfit.survey.results import fit_of
+from pivotfit.tables.survey.export import read_survey
 
 expect.set_options(timeout=30_000)
 
@@ -99,9 +101,15 @@ def start(tmp_path, http):
 
 
 @pytest.fixture
-def serve(tmp_path, http):
+def serve(tmp_path, http, monkeypatch):
     """Calls `pf.ask`, by default on 30 simulated items. A second call restarts the survey at the same address."""
     port = 0
+
+    def fit_here(database, **options):  # a process for each fit takes seconds to start; `start` and `survey` have them
+        return fit_of(read_survey(database), **options)
+
+    for module in "overview", "solving":
+        monkeypatch.setattr(f"pivotfit.survey.{module}.fit_apart", fit_here)
 
     def serve(source=ITEMS, **options):
         nonlocal port

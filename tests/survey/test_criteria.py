@@ -66,12 +66,11 @@ def test_from_criteria_in_words_to_a_points_table(page, start, run, tmp_path):
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 
     page.goto(survey.links["organiser"])
-    shown = page.locator("#points td.number")
-    expect(shown).to_have_count(9, timeout=120_000)
-    levels = page.locator("#points td:nth-child(2)").all_inner_texts()
-    points = {level: float(text.split()[0]) for level, text in zip(levels, shown.all_inner_texts(), strict=True)}
+    expect(page.locator("#report")).to_contain_text("from 22 answers", timeout=120_000)
+    levels, shown = (page.locator(f"#report td[data-name={name}]").all_inner_texts() for name in ("Level", "Points"))
+    points = dict(zip(levels, map(float, shown), strict=True))
     assert points == pytest.approx({level: x for own in POINTS.values() for level, x in own.items()}, abs=12)
-    expect(page.locator("#ranking-section")).to_be_hidden()
+    expect(page.get_by_role("heading", name="Ranking")).to_be_hidden()
 
     learned = json.loads(run("learn", tmp_path / "survey.db", "--json", "--no-trust").out)
     assert list(learned["weights"]) == list(POINTS)

@@ -102,8 +102,8 @@ def test_text_stays_text_on_a_phone_and_in_the_export(page, start, tmp_path):
     expect(page.get_by_text("You have seen every pair")).to_be_visible()
 
     page.goto(survey.links["organiser"])
-    expect(page.locator("#ranking tr").first).to_contain_text(texts["label"])
-    expect(page.locator("#weights")).to_contain_text("<i>speed</i>")
+    expect(page.locator("#report td[data-name=Label]").first).to_contain_text(texts["label"])
+    expect(page.locator("#report")).to_contain_text("<i>speed</i>")
     assert page.locator("img, b, i, u").count() == 0
     assert fits_the_width(page)
 

@@ -1,3 +1,4 @@
+import html
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -127,13 +128,12 @@ def test_twenty_experts_at_once_lose_no_answer(survey, expert):
         assert len({frozenset(answer[1:3]) for answer in answers}) == 8
     assert 50 < sum(int(left[1:]) < int(right[1:]) for answers in confirmed for _, left, right, _ in answers) < 110
 
-    for _ in range(600):
-        if not (state := survey.get("organiser").json())["refitting"]:
-            break
-        time.sleep(0.1)
+    state = survey.results()
     assert state["fit"]["answers"] == sum(row["answered"] for row in state["experts"]) == len(survey.exported())
-    assert [row["weight"] for row in state["fit"]["weights"]] == pytest.approx([0.5, 0.3, 0.2], abs=0.05)
-    assert all(row["interval"][0] <= row["weight"] <= row["interval"][1] for row in state["fit"]["weights"])
+    (survey.folder / "objective.json").write_bytes(survey.get("organiser", "objective.json").content)
+    shown = pf.load(survey.folder / "objective.json")
+    assert list(shown.weights.values()) == pytest.approx([0.5, 0.3, 0.2], abs=0.05)
+    assert all(low <= shown.weights[name] <= high for name, (low, high) in shown.intervals().items())
 
     tables = read_survey(survey.folder / "survey.db")
     for table in ("items", "comparisons"):
@@ -141,7 +141,7 @@ def test_twenty_experts_at_once_lose_no_answer(survey, expert):
     direct = pf.learn_objective(*tables.panel())
     exported = pf.learn_objective(survey.folder / "exported-items.csv", survey.folder / "exported-comparisons.csv")
     assert exported.weights == pytest.approx(direct.weights)
-    assert state["fit"]["ranking"][0]["id"] == direct.ranking[0][0]
+    assert f'"{direct.ranking[0][0]}" ranks first' in html.unescape(state["fit"]["html"])
 
 
 def test_confirmed_answers_and_links_survive_kill_9(start):

@@ -10,10 +10,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
+from pivotfit.planning.metrics import Plan
+from pivotfit.reports.formats.html import style_sheet
 from pivotfit.survey.guard import PICTURE_POLICY, Guard
 from pivotfit.survey.interview import Interviewer, picture_number
 from pivotfit.survey.overview import Overview
-from pivotfit.survey.store import ConflictError, StorageError, Store, SupersededError
+from pivotfit.survey.plans import columns, record
+from pivotfit.survey.store import ConflictError, StorageError, Store, SupersededError, json_text
 from pivotfit.tables.survey.content import PICTURE_TYPES
 from pivotfit.tables.survey.export import read_survey
 from pivotfit.tables.writing import csv_text
@@ -57,9 +60,10 @@ def create_app(store: Store, pictures: Mapping[str, Path], overview: Overview | 
     app = FastAPI(
         openapi_url=None, redirect_slashes=False, telemetry={"tracing": False, "metrics": False, "logs": False}
     )
-    overview = overview or Overview(store, Interviewer(store))
+    overview = overview or Overview(store)
     app.include_router(_expert_routes(store, overview.interviewer, pictures), prefix="/expert/{token}")
     app.include_router(_organiser_routes(store, overview), prefix="/organiser/{token}")
+    app.get("/static/report.css", include_in_schema=False)(_report_style)
     app.get("/static/{name}", include_in_schema=False)(_static)
     app.add_exception_handler(404, _not_found)
     app.add_exception_handler(RequestValidationError, partial(_malformed, store))
@@ -141,6 +145,38 @@ def _organiser_routes(store: Store, overview: Overview) -> APIRouter:
         store.leave_out(known(request.expert), request.left_out)
         return overview.state()
 
+    @routes.get("/pictures/{position}")
+    def picture(position: int) -> Response:
+        return _plan_picture(store, position)
+
+    _add_downloads(routes, store, overview)
+    return routes
+
+
+def _add_downloads(routes: APIRouter, store: Store, overview: Overview) -> None:
+    def best_plan() -> Plan:
+        if (plan := overview.best_plan) is None:
+            raise HTTPException(409, "There is no best plan yet.")
+        return plan
+
+    @routes.get("/objective.json")
+    def objective() -> Response:
+        if not (fit := overview.fits.value) or not fit.saved:
+            raise HTTPException(409, "There is no objective yet.")
+        return _download("objective.json", fit.saved)
+
+    @routes.get("/plan.json")
+    def plan() -> Response:
+        return _download("plan.json", json_text(record(best_plan())))
+
+    @routes.get("/plans.json")
+    def plans() -> Response:
+        return _download("plans.json", json_text(list(map(record, store.plans.values()))))
+
+    @routes.get("/plan.csv")
+    def plan_table() -> Response:
+        return _download("plan.csv", csv_text(columns(best_plan())))
+
     @routes.get("/{table}.csv")
     def export(table: Literal["items", "comparisons"]) -> Response:
         return _download(f"{table}.csv", csv_text(getattr(read_survey(store.copy()), table).to_dict()))
@@ -149,13 +185,11 @@ def _organiser_routes(store: Store, overview: Overview) -> APIRouter:
     def database() -> Response:
         return _download("survey.db", store.copy())
 
-    return routes
-
 
 def _plan_picture(store: Store, number: int) -> Response:
     for plan in store.plans.values():
         if plan.picture and picture_number(plan.id) == number:
-            return Response(plan.picture, media_type=plan.picture_type, headers=PICTURE_POLICY)
+            return Response(plan.picture.data, media_type=plan.picture.media_type, headers=PICTURE_POLICY)
     raise HTTPException(404)
 
 
@@ -181,6 +215,10 @@ def _page_routes(name: str, owner: Any) -> APIRouter:
         return RedirectResponse(f"../{token}")  # relative, so that a proxy's prefix stays
 
     return routes
+
+
+def _report_style() -> Response:
+    return Response(style_sheet(), media_type=_TYPES[".css"])
 
 
 def _static(name: str) -> FileResponse:

@@ -29,7 +29,7 @@ class Change:
         if self._old.made_up != self._new.made_up:
             yield f"the experts compared {'levels of criteria, and no' if self._old.made_up else 'a table of'} items"
             return
-        yield from self._of_reading()
+        yield from self.of_reading()
         yield from self._of_levels(pairs) if self._old.made_up else self._of_items(_ids(pairs))
 
     def restated(self, pair: Pair) -> Pair | None:
@@ -56,7 +56,8 @@ class Change:
     def _kept(self) -> list[str]:
         return [metric for metric in self._old.metrics if metric in self._new.metrics]
 
-    def _of_reading(self) -> Iterator[str]:
+    def of_reading(self) -> Iterator[str]:
+        """The changes of direction, order and scale."""
         old, new = self._old, self._new
         for metric in self._kept:
             if (metric in old.minimize) != (metric in new.minimize):

@@ -14,7 +14,7 @@ from pivotfit.objective.questions.information_gain import QuestionChooser
 from pivotfit.objective.terms import Terms
 from pivotfit.survey.latest import Latest
 from pivotfit.survey.made_up import trade_offs
-from pivotfit.survey.store import History, Question, StorageError, Store
+from pivotfit.survey.store import History, Question, Store
 from pivotfit.tables.survey.content import Content
 from pivotfit.tables.survey.database import Answer
 
@@ -78,7 +78,7 @@ class Interviewer:
         return {"answered": history.count("answered"), "skipped": skipped, "target": target}
 
     def _choose(self, expert: str, history: History) -> tuple[str, str] | None:
-        self._fits.refresh((self._store.revision, len(self._store.content.items)), wait=_WAIT_FOR_REFIT)
+        self._fits.refresh(self._store.revision + len(self._store.content.items), wait=_WAIT_FOR_REFIT)
         pool, chooser = self._fits.value
         asked = [(pool.row[question.left], pool.row[question.right]) for question in history.questions]
         among = pool.pairs
@@ -93,7 +93,7 @@ class Interviewer:
         try:
             pool = pool if pool.content is content else _Pool(content, str(self._store.path))
             return self._fit(pool, self._store.answers())
-        except (SolverError, StorageError):  # the previous fit still chooses sound questions
+        except SolverError:  # the previous fit still chooses sound questions
             return self._fits.value
 
     def _fit(self, pool: _Pool, answers: list[Answer]) -> _Fit:

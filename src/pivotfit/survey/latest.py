@@ -1,9 +1,12 @@
 """A slow result that is kept up to date in the background, so that nobody has to wait for it."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
+from contextlib import suppress
 from threading import Lock, Thread
 from typing import Generic, TypeVar
+
+from pivotfit.survey.store import StorageError
 
 T = TypeVar("T")
 
@@ -16,23 +19,24 @@ class Latest(Generic[T]):
 
     def __init__(self, compute: Callable[[], T], first: T) -> None:
         self.value = first
-        self.revision: Hashable = None
+        self.revision: int | None = None
         self._compute = compute
         self._busy = Lock()
         self._rested_at = 0.0
 
-    def refresh(self, revision: Hashable, wait: float = 0.0) -> None:
+    def refresh(self, revision: int, wait: float = 0.0) -> None:
         """Start computing if the value is stale and nobody else has, then wait at most `wait` seconds for it."""
         if revision != self.revision and time.monotonic() >= self._rested_at and self._busy.acquire(blocking=False):
             thread = Thread(target=self._run, args=(revision,), daemon=True)
             thread.start()
             thread.join(wait)
 
-    def _run(self, revision: Hashable) -> None:
+    def _run(self, revision: int) -> None:
         start = time.monotonic()
         try:
-            self.value = self._compute()
-            self.revision = revision
+            with suppress(StorageError):  # the value stays stale, so it is tried again
+                self.value = self._compute()
+                self.revision = revision
         finally:
             self._rested_at = time.monotonic() + min(time.monotonic() - start, _LONGEST_REST)
             self._busy.release()

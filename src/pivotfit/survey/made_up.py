@@ -67,8 +67,15 @@ def made_up_items(levels: Mapping[str, Sequence[object]], unordered: Collection[
 
 
 def trade_offs(columns: Sequence[Column], values: Floats, costs: Collection[str]) -> Ints:
-    """(pairs, 2) the rows of `made_up_items` that differ in two criteria, where neither is sure to be the better."""
+    """(pairs, 2) the rows of `made_up_items` that differ in two criteria, where neither is sure to be the better.
+
+    If every criterion has just a worse and a better level, those tell only the differences between the weights. Then
+    the pairs that differ in one criterion are asked too, since their grades tell each weight's size.
+    """
     pairs = []
+    if all(column.kind == "ordered" and len(column.levels) == 2 for column in columns):
+        changed = np.count_nonzero(values, axis=1)
+        pairs.append(np.column_stack(np.broadcast_arrays(changed.argmin(), np.flatnonzero(changed == 1))))
     for one, other in combinations(range(len(columns)), 2):
         rows = np.flatnonzero(~np.delete(values, [one, other], axis=1).any(axis=1))
         row_of = np.empty((len(columns[one].levels), len(columns[other].levels)), dtype=np.int64)

@@ -3,7 +3,7 @@
 import sqlite3
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,7 +66,8 @@ def open_survey(path: Path, items: Items | Content | None, options: SurveyOption
             database.execute("UPDATE survey SET target = coalesce(?, target), starts = starts + 1", (options.target,))
             content = _update_content(database, items, options, path)
             _update_experts(database, list(map(_expert_name, options.experts)), options.new_links)
-        yield Store(path, database, content)
+        with closing(Store(path, database, content)) as store:
+            yield store
 
 
 def _required(items: Items | None) -> Items:

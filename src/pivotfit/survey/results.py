@@ -1,140 +1,105 @@
-"""What the answers so far say, for the organiser's page. Run on a database, this module prints that as JSON."""
+"""What the answers so far say.
 
-import json
+A fit and its tests take seconds, and in a thread they would hold the interpreter's lock against the experts. So each
+gets a process of its own, which ends by itself even if the server is killed.
+"""
+
+import logging
+import pickle
+import subprocess
 import sys
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pivotfit.errors import PivotfitError
-from pivotfit.objective.camps.learn import camps_from
-from pivotfit.objective.diagnostics.trust import Finding, Trust, findings, top_finding
-from pivotfit.objective.learn import objective_from, prepare
-from pivotfit.objective.result import Objective
-from pivotfit.objective.task import Task
-from pivotfit.reports.camps.summary import CampsSummary
-from pivotfit.reports.objective.points import points_columns
-from pivotfit.tables.names import listed
-from pivotfit.tables.panel import Items
+import pivotfit as pf
+from pivotfit.survey.embedding import fragment, without_options
 from pivotfit.tables.survey.export import SurveyTables, read_survey
 
-_TOP_ITEMS = 10
-_FEWEST_DECISIVE = 5  # with fewer, one odd answer would bring advice to change the options
+KEEP_ASKING = "Keep asking"
+
 _PRECISE = 5.0  # points either way
+_FOR_A_SOLVER = "solver"
 
 
-def without_weights(answers: int | None, reason: str) -> dict[str, Any]:
-    verdict = {"settled": False, "headline": "No weights yet", "text": reason}
-    return {"answers": answers, "verdict": verdict, "camps": None} | {
-        part: [] for part in ("weights", "points", "ranking", "findings")
-    }
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    text: str
+    settled: bool = False
 
 
-def _results(survey: SurveyTables) -> dict[str, Any]:
-    answers = len(survey.comparisons)
-    if (survey.comparisons["grade"] != 0).sum() < _FEWEST_DECISIVE:
-        return without_weights(answers, "The weights appear here once the experts have preferred a few items.")
-    try:
-        task = prepare(*survey.panel(), method="likelihood")
-        objective = objective_from(task)
-        trust = objective.trust()
-    except PivotfitError as error:
-        return without_weights(answers, str(error))
-    if not trust.enough_answers:
-        return without_weights(answers, findings(trust)[0].text)
-    items, camps = task.items, _camps(task) if trust.camps_likely else None
-    verdict = _verdict_on_points(trust) if items.made_up else _verdict_on_ranking(trust)
-    if camps:
-        verdict = {"settled": False, "headline": "The experts want different things", "text": camps["answer"]}
-    notes = [Finding("Fit", note, warning=True) for note in objective.notes]
-    return {
-        "answers": answers,
-        "verdict": verdict,
-        "camps": camps,
-        "weights": _weights(items, objective, trust),
-        "points": _points(objective, trust) if any(column.levels for column in items.columns) else [],
-        "ranking": [] if items.made_up else _ranking(items, trust),
-        "findings": [asdict(finding) for finding in (*notes, *findings(trust)) if finding.text != verdict["text"]],
-    }
+@dataclass(frozen=True)
+class Fit:
+    answers: int | None  # that it rests on; None if the fit failed
+    verdict: Verdict
+    html: str = ""  # the report of the objective, or of the camps
+    saved: str = ""  # the objective's file
+    first: str = ""  # the id of the item that ranks first
+    objective: "pf.Objective | None" = None  # only for a solver, since it holds all the items
+    doubt: Verdict | None = None  # what keeps any plan from being called sure
 
 
-def _verdict_on_ranking(trust: Trust) -> dict[str, Any]:
-    headline = "The top of the ranking has settled" if trust.settled else "Keep asking"
-    return {"settled": trust.settled, "headline": headline, "text": top_finding(trust).text}
+def fit_apart(database: bytes, *, for_a_solver: bool) -> Fit:
+    """A solver can make other plans than the items, so the fit for one does not rank them."""
+    start = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+    command = [*start, _FOR_A_SOLVER] if for_a_solver else start
+    done = subprocess.run(command, input=database, capture_output=True, check=False, start_new_session=True)
+    if done.returncode:
+        logging.getLogger(__name__).error("The organiser's fit failed. %s", done.stderr.decode(errors="replace"))
+        return Fit(None, Verdict("No weights yet", "The fit failed; the server's log says why. The answers are safe."))
+    fit: Fit = pickle.loads(done.stdout)
+    return fit
 
 
-def _verdict_on_points(trust: Trust) -> dict[str, Any]:
-    reach = max(high - low for levels in trust.point_intervals.values() for low, high in levels.values()) / 2
-    settled = reach <= _PRECISE and not trust.undetermined and not trust.camps_likely
-    text = f"The widest interval in the points table reaches {reach:.0f} points either way."
-    return {"settled": settled, "headline": "The points have settled" if settled else "Keep asking", "text": text}
-
-
-def _weights(items: Items, objective: Objective, trust: Trust) -> list[dict[str, Any]]:
-    return [
-        {
-            "metric": column.name,
-            "kind": column.kind,
-            "levels": column.levels,
-            "minimize": column.name in items.costs,
-            "weight": objective.weights[column.name],
-            "interval": trust.intervals[column.name],
-            "share": objective.shares[column.name],
-            "share_interval": trust.share_intervals[column.name],
-        }
-        for column in items.columns
-    ]
-
-
-def _points(objective: Objective, trust: Trust) -> list[dict[str, Any]]:
-    return [
-        {"criterion": criterion, "level": level, "points": points, "interval": interval}
-        for criterion, level, points, *interval in zip(*points_columns(objective, trust).values(), strict=True)
-    ]
-
-
-def _ranking(items: Items, trust: Trust) -> list[dict[str, Any]]:
-    ranks, labels = trust.ranks, items.labels
-    return [
-        {
-            "id": items.ids[row],
-            "label": labels[row],
-            "rank": int(ranks.rank[row]),
-            "ranks": [int(ranks.best[row]), int(ranks.worst[row])],
-            "chance_best": ranks.chance_best[row],
-        }
-        for row in np.argsort(ranks.rank, kind="stable")[:_TOP_ITEMS].tolist()
-    ]
-
-
-def _camps(task: Task) -> dict[str, Any] | None:
-    """None where they cannot be fitted. The finding that camps are likely then stands alone."""
-    try:
-        camps = camps_from(task)
-        summary = CampsSummary(camps, camps.compare())
-    except PivotfitError:
-        return None
-    if len(camps.objectives) == 1:
-        return None
-    best, shares = summary.comparison.best_items, summary.comparison.shares
-    return {
-        "answer": summary.answer(),
-        "text": " ".join(finding.text for finding in summary.findings()),
-        "camps": [
-            {
-                "name": summary.title(camp),
-                "members": listed(members, 20),
-                "shares": [(name, shares[camp][name].value) for name in summary.criteria],
-                "best": summary.name_of(best[camp]) if best else None,
-            }
-            for camp, members in summary.members.items()
-        ],
-    }
-
-
-if __name__ == "__main__":
+def main() -> None:
     with threadpool_limits(1):
-        json.dump(_results(read_survey(Path(sys.argv[1]))), sys.stdout)
+        fit = fit_of(read_survey(sys.stdin.buffer.read()), for_a_solver=_FOR_A_SOLVER in sys.argv)
+    pickle.dump(fit, sys.stdout.buffer)
+
+
+def fit_of(survey: SurveyTables, *, for_a_solver: bool = False) -> Fit:
+    count = len(survey.comparisons)
+    if not survey.comparisons["grade"].ne(0).any():
+        alike = "In every answer so far, neither side is better. " if count else ""
+        return Fit(count, Verdict("No weights yet", f"{alike}They appear as soon as an expert prefers a side."))
+    items, answers = survey.panel()
+    items = replace(items, made_up=items.made_up or for_a_solver)
+    gains = [column.name for column in items.columns if column.name not in items.costs] if for_a_solver else []
+    try:
+        objective = pf.learn_objective(items, answers, method="likelihood", maximize=gains)
+        trust = objective.trust()
+    except pf.PivotfitError as error:
+        return Fit(count, Verdict("No weights yet", without_options(error)))
+    report, verdict = pf.report(objective), _on_points(trust) if items.made_up else _on_ranking(trust)
+    doubt = None if trust.enough_answers else Verdict(KEEP_ASKING, "There are still too few answers to be sure.")
+    if trust.camps_likely:
+        doubt = Verdict("The experts may want different things", "One objective is a compromise between them.")
+        with suppress(pf.PivotfitError):
+            if len((camps := pf.learn_camps(items, answers, maximize=gains)).objectives) > 1:
+                report = pf.report(camps)
+                verdict = doubt = Verdict("The experts form camps", "Each camp has its own weights, shown below.")
+    html = fragment(report.document, said=verdict.text)
+    first = "" if items.made_up else str(objective.ranking[0][0])
+    return Fit(count, verdict, html, _saved(objective), first, objective if for_a_solver else None, doubt)
+
+
+def _on_ranking(trust: "pf.Trust") -> Verdict:
+    headline = "The top of the ranking has settled" if trust.settled else KEEP_ASKING
+    return Verdict(headline, without_options(trust.verdict.text), trust.settled)
+
+
+def _on_points(trust: "pf.Trust") -> Verdict:
+    reach = max(high - low for levels in trust.point_intervals.values() for low, high in levels.values()) / 2
+    settled = trust.enough_answers and reach <= _PRECISE and not trust.undetermined and not trust.camps_likely
+    text = f"The widest interval in the points table reaches {reach:.0f} points either way."
+    return Verdict("The points have settled" if settled else KEEP_ASKING, text, settled)
+
+
+def _saved(objective: "pf.Objective") -> str:
+    with TemporaryDirectory() as folder:
+        objective.save(path := Path(folder, "objective.json"))
+        return path.read_text("utf-8")

@@ -8,14 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import pivotfit as pf
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, Words
+from pivotfit.planning.metrics import Plan
 from pivotfit.survey.app import create_app
-from pivotfit.survey.interview import Interviewer
 from pivotfit.survey.made_up import criteria_items
 from pivotfit.survey.opening import SurveyOptions, open_survey
 from pivotfit.survey.overview import Overview
+from pivotfit.survey.plans import is_optimiser, open_with_plans, optimiser_for
 from pivotfit.survey.server import address_of, links, listen, serving
+from pivotfit.survey.solving import Solver
 from pivotfit.survey.store import Store
 from pivotfit.tables.columns import describe
 from pivotfit.tables.grades import scale_words
@@ -29,6 +32,9 @@ from pivotfit.tables.survey.export import SurveyTables, read_survey
 # With fewer answers in all, a survey says at its start that its result will be rough.
 _FEW_ANSWERS = 20
 
+# For the best plan of a program, whose proof could take hours. A function or a command keeps its own time.
+_PROGRAM_SECONDS = 30.0
+
 
 class Survey:
     """A survey that is being served in the background. It comes from `ask`, and a `with` block closes it.
@@ -39,14 +45,33 @@ class Survey:
         db: Its database, which `learn_objective` takes at any time.
     """
 
-    def __init__(self, store: Store, address: str, notes: Iterable[str], running: ExitStack) -> None:
+    def __init__(
+        self, store: Store, address: str, notes: Iterable[str], solver: Solver | None, running: ExitStack
+    ) -> None:
         self.notes, self.db = tuple(notes), store.path
-        self._store, self._address, self._running = store, address, running
+        self._store, self._address, self._solver, self._running = store, address, solver, running
         self._closed = False
 
     @property
     def links(self) -> dict[str, str]:
         return links(self._store, self._address)
+
+    @property
+    def plans(self) -> list[Plan]:
+        """Every plan that the survey has made, oldest first."""
+        return list(self._store.plans.values())
+
+    def best_plan(self) -> "pf.BestPlan | None":
+        """Wait for the best plan under the answers so far. It is None until an expert has preferred a side.
+
+        Its `objective` is the one that was learned. Once the survey is closed, this is the last plan that it found.
+
+        Raises:
+            SolverError: The solver failed on those answers.
+        """
+        if self._solver is None:
+            raise InputError("This survey has no solver. Its best item is first in learn_objective(db).ranking.")
+        return self._solver.caught_up()
 
     def __repr__(self) -> str:
         return f"<Survey in {self.db}, {'closed' if self._closed else f'at {self._address}'}>"
@@ -73,12 +98,16 @@ def ask(
     *,
     experts: str | Iterable[str] = (),
     db: str | os.PathLike[str] = "survey.db",
+    metrics: str | Iterable[str] = (),
     minimize: str | Iterable[str] = (),
     levels: Mapping[str, Sequence[Any]] | None = None,
     unordered: str | Iterable[str] | None = None,
     grades: Sequence[str] | Mapping[str, int] | None = None,
     questions: int | None = None,
     new_links: str | Iterable[str] = (),
+    plans: int | None = None,
+    time_limit: float | None = None,
+    column_of: Mapping[str, str] | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
     public_url: str | None = None,
@@ -96,15 +125,22 @@ def ask(
     Whatever is left out stays as `db` has it, so `ask(db=...)` alone takes a survey up again.
 
     Args:
-        source: A table of items. With none, pairs are made up from `levels`.
+        source: A table of items; or a program, a model or a solver, as `candidate_plans` takes. That makes the plans
+            to compare, and then the best plan as answers come. It is called from a background thread, and is never
+            stored. With no source, pairs are made up from `levels`.
         experts: The names of those who get a link.
         db: The SQLite file that keeps the survey.
+        metrics: Those of a program or a solver.
         minimize: The metrics that are costs.
         levels: Criteria in words, each with its levels from the worst.
         unordered: With no source, the criteria whose `levels` are in no order.
         grades: The words of the scale, from "similar" upwards.
         questions: The answers to ask of each expert; 50 in a new survey.
         new_links: The experts whose links are to be replaced, or "organiser".
+        plans: How many plans to make before serving; 30 in a new survey.
+        time_limit: Seconds for making those, and for each best plan, which gets twice that again to be examined.
+            By default only a program's best plan has a limit, of 30 s.
+        column_of: For a program's columns that are not named after their metrics, as in `candidate_plans`.
         host: Where to listen; "0.0.0.0" is everywhere.
         port: 0 takes any free one.
         public_url: What the links start with, behind a proxy.
@@ -116,6 +152,7 @@ def ask(
 
     Raises:
         InputError: The options cannot give a survey, or would change the meaning of its answers.
+        SolverError: The solver failed before the plans were made. Those that it gave are kept.
     """
     path = expanded(db)
     options = SurveyOptions(
@@ -138,16 +175,35 @@ def ask(
         drop_incomplete=drop_incomplete,
     )
     stored = read_survey(path) if is_survey(path) else None
-    items = _items(source, reading, None if unordered is None else _names(unordered), stored)
+    optimiser, items, names = None, None, _names(metrics)
+    if is_optimiser(source, names):
+        _refuse("a table or criteria", unordered=unordered, id=id, columns=columns, ignore=ignore, sheet=sheet)
+        optimiser = optimiser_for(source, names, options, stored, column_of=column_of, encoding=encoding)
+    else:
+        _refuse("a program or a solver", metrics=names, plans=plans, time_limit=time_limit, column_of=column_of)
+        items = _items(source, reading, None if unordered is None else _names(unordered), stored)
     folder = expanded(source).parent if isinstance(source, str | os.PathLike) else Path()
     pictures = find_pictures(items, folder) if items else {}
+    checks.seconds("time_limit", time_limit)
+    count = None if plans is None else checks.whole("plans", plans, 2)
     with ExitStack() as running:
         listener = running.enter_context(listen(host, port))
-        address = address_of(listener, public_url)
-        store = running.enter_context(open_survey(path, items, options))
-        interviewer = Interviewer(store)
-        running.enter_context(serving(create_app(store, pictures, Overview(store, interviewer)), listener))
-        return Survey(store, address, _notes(store, interviewer.pairs), running.pop_all())
+        address, solver = address_of(listener, public_url), None
+        if optimiser:
+            store = open_with_plans(running, path, optimiser, options, stored, count, time_limit)
+            solver = Solver(store, optimiser, time_limit or (None if callable(source) else _PROGRAM_SECONDS))
+            running.enter_context(solver.running())
+        else:
+            store = running.enter_context(open_survey(path, items, options))
+        overview = Overview(store, solver)
+        running.enter_context(serving(create_app(store, pictures, overview), listener))
+        notes = _notes(store, overview.interviewer.pairs, has_solver=solver is not None)
+        return Survey(store, address, notes, solver, running.pop_all())
+
+
+def _refuse(use: str, **given: object) -> None:
+    if name := next((name for name, value in given.items() if value), None):
+        raise InputError(Option(name), f" is only for {use}. Leave it out.")
 
 
 def _names(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -167,8 +223,12 @@ def _items(
     return None if table is None else read_items(table, replace(reading, known=known))
 
 
-def _notes(store: Store, pairs: int) -> list[str]:
+def _notes(store: Store, pairs: int, *, has_solver: bool) -> list[str]:
     content, notes = store.content, list(describe(store.content.columns))
+    if has_solver:
+        notes = [f"The experts compare {len(content.items):,} plans. New best plans join them as answers come."]
+    elif store.plans:
+        notes = ["A survey does not store its program or solver. Give it again to get new best plans."]
     if content.minimize:
         notes.append(f"Experts are told that lower is better for {', '.join(content.minimize)}.")
     elif not all(column.in_words for column in content.columns):

@@ -10,9 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
+from pydantic_core import to_json
 
 from pivotfit.errors import PivotfitError
+from pivotfit.planning.metrics import Picture, Plan
 from pivotfit.tables.survey.content import Content, Item
 from pivotfit.tables.survey.database import APPLICATION_ID, Answer, new_token, read_answers, write_items
 
@@ -41,15 +45,6 @@ class Question(NamedTuple):
     status: str
     grade: int | None
     replied_at: str | None  # an open question has one if its reply was undone
-
-
-class StoredPlan(NamedTuple):
-    id: str
-    metrics: dict[str, float | str]
-    solution: dict[str, Any]
-    table: list[list[str]] | None  # the header first
-    picture_type: str | None
-    picture: bytes | None
 
 
 @dataclass(frozen=True)
@@ -83,10 +78,7 @@ class Store:
         ).fetchone()
         self.tokens: dict[str, str] = dict(database.execute("SELECT name, token FROM experts ORDER BY rowid"))
         self.left_out = {name for (name,) in database.execute("SELECT name FROM experts WHERE left_out")}
-        self.plans = {
-            name: StoredPlan(name, json.loads(metrics), json.loads(solution), json.loads(rows), kind, picture)
-            for name, metrics, solution, rows, kind, picture in database.execute("SELECT * FROM plans ORDER BY rowid")
-        }
+        self.plans = {row[0]: _plan(*row) for row in database.execute("SELECT * FROM plans ORDER BY rowid")}
         self.wanted = ""  # the id of an item that each expert should be shown next, unless they have seen it
         self.revision = 0  # rises whenever the answers that count change
         self.fault: str | None = None  # why the last write failed, until one succeeds
@@ -94,6 +86,12 @@ class Store:
         self._file = path.absolute()  # the caller may change folder
         self._identity = self._file.stat()
         self._lock = Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        """From now on no thread uses the connection, so that its owner can close it."""
+        with self._lock:
+            self._closed = True
 
     def expert_with(self, token: str) -> str | None:
         return next((name for name, own in self.tokens.items() if _same(token, own)), None)
@@ -116,15 +114,16 @@ class Store:
         self.left_out = self.left_out | {expert} if left_out else self.left_out - {expert}
         self.revision += 1
 
-    def add_plan(self, plan: StoredPlan, *, to_compare: bool = True) -> None:
+    def add_plan(self, plan: Plan, *, to_compare: bool = True) -> None:
         """Keep a plan, and make it an item too if it is `to_compare`. One that is known stays as experts saw it."""
         if plan.id in self.plans:
             return
         item = Item(plan.metrics, {}, f"Plan {len(self.content.items) + 1}", "", "")
         items = {plan.id: item} if to_compare and plan.id not in self.content.items else {}
-        texts = map(json.dumps, (plan.metrics, plan.solution, plan.table))
+        texts = map(json_text, (plan.metrics, plan.solution, plan.table))
+        picture = plan.picture or (None, None)
         with self._writing():
-            self._database.execute("INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)", (plan.id, *texts, *plan[-2:]))
+            self._database.execute("INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)", (plan.id, *texts, *picture))
             write_items(self._database, items)
         self.plans = self.plans | {plan.id: plan}  # new mappings, since other threads go through the old ones
         self.content = replace(self.content, items={**self.content.items, **items})
@@ -190,6 +189,8 @@ class Store:
     @contextmanager
     def _reading(self) -> Iterator[None]:
         with self._lock:
+            if self._closed:
+                raise StorageError("The survey is closed.")
             try:
                 patience = _PATIENCE_AFTER_FAULT if self.fault else _PATIENCE
                 self._database.execute(f"PRAGMA busy_timeout = {1000 * patience:.0f}")
@@ -251,6 +252,20 @@ class Store:
             "SELECT ?, coalesce(max(number), 0) + 1, ?, ?, 'open', ? FROM questions WHERE expert = ?",
             (expert, left, right, replied_at, expert),
         )
+
+
+def json_text(value: object) -> str:
+    """A solver's solution may hold anything: arrays become lists, and what JSON has no form for becomes text."""
+
+    def plain(other: object) -> object:
+        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
+
+    return to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=plain).decode()
+
+
+def _plan(name: str, metrics: str, solution: str, rows: str, picture_type: str, picture: bytes | None) -> Plan:
+    shown = None if picture is None else Picture(picture_type, picture)
+    return Plan(name, json.loads(metrics), json.loads(solution), table=json.loads(rows), picture=shown)
 
 
 def _same(given: str, token: str) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 
 from pivotfit.errors import InputError
 from pivotfit.tables.columns import describe
-from pivotfit.tables.declarations import with_declarations
+from pivotfit.tables.declarations import KIND, MADE_UP, with_declarations
 from pivotfit.tables.names import expanded, listed, match_name
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.panel import Comparisons, Items, read_comparisons, read_items
@@ -39,7 +39,8 @@ class SurveyTables:
             table["label"] = [item.label for item in items]
         metrics = self.content.as_items(self.source)
         table |= {name: metrics.cells(name) for name in metrics.names}
-        return pl.DataFrame(with_declarations(table, metrics.columns, metrics.costs))
+        mark = {KIND: [MADE_UP] * len(items)} if self.content.made_up else {}
+        return pl.DataFrame(with_declarations(table, metrics.columns, metrics.costs) | mark)
 
     def panel(self, options: ReadOptions = DEFAULTS, items: Items | None = None) -> tuple[Items, Comparisons]:
         """The survey's items with the metrics that `options` keep, or else `items`, and the answers about them."""

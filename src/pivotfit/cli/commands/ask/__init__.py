@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import options
+from pivotfit.cli.shared import files, options, programs
 from pivotfit.cli.shared.flags import as_typed
 from pivotfit.cli.shared.status import tell
 
@@ -18,8 +18,8 @@ def ask(
         Path | None,
         typer.Argument(
             metavar="ITEMS",
-            help="A table with an id and the metrics of each item. Without it, pairs are made up from --levels, "
-            "or the survey in --db goes on.",
+            help="A table with an id and the metrics of each item, or an .lp or .mps program to make plans from. "
+            "Without it or --solver, pairs are made up from --levels, or the survey in --db goes on.",
         ),
     ] = None,
     expert: Annotated[
@@ -49,32 +49,47 @@ def ask(
     ] = None,
     grades: options.Grades = None,
     *,
+    metrics: programs.Metrics = None,
+    solving: programs.Solving,
+    plans: Annotated[
+        int | None, typer.Option(min=2, max=1000, metavar="N", help="The plans to start from; 30 in a new survey.")
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="For making those, and for each best plan; a program's gets 30."),
+    ] = None,
     reading: options.Reading,
     drop_incomplete: options.DropIncomplete = False,
 ) -> None:
-    """Ask experts to compare items, each on a private web page.
+    """Ask experts to compare items or plans, each on a private web page.
 
     Prints each expert's link and then the organiser's, and serves them until Ctrl-C. Run it again with the same
     --db to go on: the links, experts, --minimize, --levels, --grades and --questions are remembered.
 
+    With a program or --solver, it makes the plans, and shows the organiser the best plan as answers come. Give it again
+    at each start, since it is never stored.
+
     Examples:
       pivotfit ask items.csv --minimize cost --expert e1 --expert e2 --db survey.db
       pivotfit ask --levels safety=low,medium,high --levels delivery=slow,fast --expert e1
+      pivotfit ask schedule.lp --metrics cost,late,overtime --minimize cost,late,overtime --expert e1
       pivotfit learn survey.db
     """
-    from pivotfit.cli.shared.files import check_outputs
-
-    check_outputs([items], db)
+    files.check_outputs([items], db)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service manager stops it as Ctrl-C does
     with pf.ask(
-        items,
+        solving.source(items) if solving.solver is not None else items,
         experts=options.names(expert),
         db=db,
+        metrics=options.names(metrics),
         minimize=options.names(minimize),
         unordered=None if unordered is None else options.names(unordered),
         grades=options.grade_scale(grades),
         questions=questions,
         new_links=options.names(new_link),
+        plans=plans,
+        time_limit=time_limit,
+        column_of=solving.columns(),
         host=host,
         port=port,
         public_url=public_url,
