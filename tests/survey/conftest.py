@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import ExitStack
 
 import httpx
@@ -69,6 +70,12 @@ class Client:
         """Returns what the command wrote after the links."""
         os.kill(self.process.pid, how)
         return "".join(self.process.communicate(timeout=30))
+
+
+@pytest.fixture(autouse=True)
+def quiet_fits():
+    """The organiser's page shows a fit's warnings."""
+    warnings.filterwarnings("ignore", category=pf.PivotfitWarning, module="pivotfit.survey.results")
 
 
 @pytest.fixture(scope="session")

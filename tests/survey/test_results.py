@@ -16,8 +16,6 @@ from pivotfit.survey.results import fit_of
 from pivotfit.tables.items import read_items
 from pivotfit.tables.survey.export import read_survey
 
-pytestmark = pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")  # the page shows them
-
 TWO_BY_TWO = {"safety": ["low", "high"], "delivery": ["slow", "fast"]}
 
 

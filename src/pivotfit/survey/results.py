@@ -62,6 +62,7 @@ def main() -> None:
 
 
 def fit_of(survey: SurveyTables, *, for_a_solver: bool = False) -> Fit:
+    """The report holds the warnings too."""
     count = len(survey.comparisons)
     if not survey.comparisons["grade"].ne(0).any():
         alike = "In every answer so far, neither side is better. " if count else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pivotfit as pf
 from pivotfit import checks
@@ -116,6 +116,7 @@ def ask(
     ignore: Sequence[str] = (),
     encoding: str = "utf-8",
     decimal: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     sheet: str | None = None,
     header: bool = True,
     drop_incomplete: bool = False,
@@ -170,6 +171,7 @@ def ask(
         levels=levels,
         encoding=encoding,
         decimal=decimal,
+        date_order=date_order,
         sheet=sheet,
         header=header,
         drop_incomplete=drop_incomplete,

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, Literal
-
-from markupsafe import Markup
+from typing import TYPE_CHECKING, Any
 
 from pivotfit.tables.names import printable, shortened
 
@@ -80,10 +78,3 @@ def labels(texts: Iterable[object], length: int = 32) -> list[str]:
         for place, (whole, part) in enumerate(zip(group, parts, strict=True), 1):
             found[whole] = label(part if parts.count(part) == 1 else f"{part} ({place})", 2 * length)
     return [found[whole] for whole in wholes]
-
-
-def image(figure: "Figure", description: str, kind: Literal["svg", "png"] = "svg") -> Markup:
-    from pivotfit.reports import document
-    from pivotfit.reports.formats.svg import picture
-
-    return picture(document.Figure(lambda: figure, description, dense=kind == "png"), id(figure))
