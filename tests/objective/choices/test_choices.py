@@ -127,3 +127,12 @@ def test_a_fit_that_only_knows_the_popular_option_is_said_to(objective):
         {"chosen": np.mean(chosen == 1), "predicted": np.mean(chosen == 1), "scores_best": 1}, abs=1e-3
     )
     assert "scores best in 100.0%" in choices.sections(blind)[-1].blocks[-1].text
+
+
+def test_each_camp_of_a_choice_study_has_its_own_logit():
+    options = {"roles": ROLES, "minimize": ["cost", "time"], "interactions": [("income", "mode")]}
+    camps = pf.learn_camps(LONG.assign(team=LONG.person % 2), by="team", **options)
+    alone = pf.learn_objective(LONG[LONG.person % 2 == 1], **options)
+    assert camps.objective("1").log_likelihood == pytest.approx(alone.log_likelihood)
+    assert "income where option is car" in str(pf.report(camps))
+    assert camps.compare().differences == {}

@@ -68,7 +68,7 @@ def compare(
     for camp, objective in objectives.items():
         own, draws = objective.study, objective.draws(n_jobs) if is_drawn else None
         weights = np.vstack([own.weights, *([draws.weights] if draws else [])])
-        shares[camp], points[camp] = _shares(panel, own, weights), Points(own.candidates, weights).table()
+        shares[camp], points[camp] = _shares(panel, objective, weights), Points(own.candidates, weights).table()
     found = CampComparison(
         level,
         _each(shares, lambda amounts: _estimate(amounts, level, 1.0)),
@@ -119,18 +119,17 @@ def _with_items(found: CampComparison, ids: list[Hashable], loss: Mapping[str, F
     return replace(found, compromise=ids[order[0]], compromise_losses=_each(loss, lambda own: float(own[order[0]])))
 
 
-def _shares(panel: Study, camp: Study, weights: Floats) -> dict[str, Floats]:
-    terms = camp.candidates
+def _shares(panel: Study, camp: Objective, weights: Floats) -> dict[str, Floats]:
+    terms = camp.study.candidates
     evidence = (panel if terms == panel.candidates else replace(panel, candidates=terms)).evidence
-    shares = {column.name: np.zeros(len(weights)) for column in terms.columns}
-    for name, own in zip(terms.metrics, terms.shares(weights, evidence).T, strict=True):
-        shares[terms.column(name).name] += own
-    return shares
+    return _by_metric(camp, dict(zip(terms.metrics, terms.shares(weights, evidence).T, strict=True)))
 
 
-def _by_metric(objective: Objective, shares: Mapping[str, float]) -> dict[str, float]:
-    owners = {name: objective.metric_of(name).name for name in shares}
-    return {metric: sum(shares[name] for name in shares if owners[name] == metric) for metric in owners.values()}
+def _by_metric(objective: Objective, shares: Mapping[str, Any]) -> dict[str, Any]:
+    totals = {column.name: 0 * next(iter(shares.values())) for column in objective.columns}
+    for name, share in shares.items():
+        totals[objective.metric_of(name).name] += share
+    return totals
 
 
 def _unusual(objectives: Mapping[str, Objective]) -> Iterator[tuple[str, Unusual]]:

@@ -51,7 +51,8 @@ def dividing(
     for column in columns:
         name = column.name
         gaps = [_Gap(_z(shares[a][name], shares[b][name]), (a, b)) for a, b in pairs]
-        gaps += [gap for a, b in pairs for gap in _between_levels(column, a, b, points[a][name], points[b][name])]
+        if all(name in own for own in points.values()):  # a chooser's trait has no points of its own
+            gaps += [gap for a, b in pairs for gap in _between_levels(column, a, b, points[a][name], points[b][name])]
         needed = -ndtri((1 - level) / len(columns) / len(gaps))
         if real := sorted((gap for gap in gaps if gap.z > needed), key=lambda gap: -gap.z):
             found[name] = real[0]

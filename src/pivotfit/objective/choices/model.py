@@ -105,7 +105,7 @@ def _contrasts(study: Study) -> Iterator[tuple[str, Floats, bool]]:
     terms = study.candidates
     pairs = [*terms.paired(np.eye(len(terms.term_of)))]
     for (term, own), is_chosen in zip(pairs, study.learned.terms, strict=True):
-        if not is_chosen or (not term.when and term.metric in study.items.traits):
+        if not is_chosen:
             continue
         rows = term.worth(own)[:, 1:] - term.worth(own)[:, :1] if term.transform.levels else term.coefficients(own)
         is_signed = term.is_signed

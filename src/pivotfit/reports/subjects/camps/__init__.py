@@ -59,7 +59,7 @@ def describe(
             Section("", [tables.camps_table(camps, found), PageOnly(partial(_warnings, camps))]),
             Section("What divides the camps" if len(camps.objectives) > 1 else "", findings),
             Section("What each camp wants", [*_wishes(camps, found)]),
-            Section(f"Prices, in {prices_in}", [tables.prices_table(camps, prices, level)]) if prices else None,
+            Section(f"Prices, in {prices_in}", [tables.prices_table(camps, *own, level) for own in prices.items()]),
             _items(camps, top or _TOP) if found.best_items else None,
             Section("Each camp's formula, to maximise", [PageOnly(lambda: formulas)]),
             Section("Who is in which camp", [PageOnly(partial(_members, camps))]),

@@ -62,7 +62,8 @@ def shares_table(found: CampComparison) -> Table:
 def points_table(found: CampComparison) -> Table:
     """Levels run from the worst for the first camp that gives them points. A camp's interaction is empty for others."""
     every, rows = list(found.points.values()), []
-    for name in dict.fromkeys([*metrics_by_share(found), *(name for own in every for name in own)]):
+    criteria = dict.fromkeys(name for own in every for name in own)
+    for name in dict.fromkeys([*(name for name in metrics_by_share(found) if name in criteria), *criteria]):
         tables = [{key: points.value for key, points in own[name].items()} for own in every if name in own]
         keys = worst_first(next((table for table in tables if any(table.values())), tables[0]))
         if not isinstance(keys[0], str):
@@ -74,16 +75,15 @@ def points_table(found: CampComparison) -> Table:
     return Table(_columns(header, rows), "Points out of 100", grouped=True)
 
 
-def prices_table(camps: Camps, prices: Prices, level: float) -> Table:
+def prices_table(camps: Camps, camp: str, prices: Mapping[str, Estimate], level: float) -> Table:
     """Camps may want a number in opposite ways, so a cost is named as "less"."""
-    rows = []
-    for camp, own in prices.items():
-        objective = camps.objectives[camp]
-        costs = {name for name in objective.minimize if not objective.metric_of(name).levels}
-        for name, (price, low, high) in own.items():
-            ends = "" if low is None or high is None else span(low, high, 3)
-            rows.append((camp, f"less {name}" if name in costs else name, price, ends))
-    return Table(_columns(("Camp", "For", "Price", interval_heading(level)), rows), grouped=True)
+    objective = camps.objectives[camp]
+    costs = {name for name in objective.minimize if not objective.metric_of(name).levels}
+    rows = [
+        (f"less {name}" if name in costs else name, price, "" if low is None or high is None else span(low, high, 3))
+        for name, (price, low, high) in prices.items()
+    ]
+    return Table(_columns(("One unit or step", "Price", interval_heading(level)), rows), title(camp))
 
 
 def items_table(camps: Camps, most: int, on_page: int) -> Table:
@@ -128,6 +128,8 @@ def price_columns(prices: Prices) -> dict[str, list[Any]]:
 def _first_wish(camps: Camps, found: CampComparison, camp: str) -> str:
     """The metric of most influence, and which level of it, unless that goes without saying."""
     name = max(found.shares[camp], key=lambda name: found.shares[camp][name].value)
+    if name not in found.points[camp]:  # a chooser's trait
+        return name
     best = {other: _best_level(points[name]) for other, points in found.points.items()}
     if camps.objectives[camp].metric_of(name).kind != "category" and len({*best.values()} - {None}) < 2:
         return name

@@ -91,8 +91,9 @@ def _dispute(name: str, dispute: Dispute) -> str:
 
 
 def _interactions(camps: Camps) -> Iterator[Finding]:
-    for camp, objective in camps.objectives.items():
-        if names := list(objective.conditional_contributions):
+    every = {camp: objective.conditional_contributions for camp, objective in camps.objectives.items()}
+    for camp, own in every.items():
+        if names := [name for name in own if not all(name in others for others in every.values())]:
             yield Finding(f"Camp {camp} has further points for {'; '.join(names)}.", topic="Interactions")
 
 
