@@ -11,7 +11,7 @@ import pivotfit as pf
 from pivotfit.demonstration.simulated_customers import customers
 from pivotfit.demonstration.simulated_panel import TRUE_WORTH, simulate
 from pivotfit.reports.document import Code, Document, Section, Table, Text, records
-from pivotfit.reports.shared.cells import counted, interval_heading, number, span
+from pivotfit.reports.shared.cells import interval_heading, number, span
 from pivotfit.tables.names import expanded
 from pivotfit.tables.writing import write_table, write_text
 
@@ -56,18 +56,12 @@ def demo(folder: str | os.PathLike[str] = "pivotfit-demo") -> pf.Report:
 
 
 def _classifier(page: Path) -> tuple[Section, dict[str, Any]]:
-    table = customers()
-    write_table(page.with_name("customers.csv"), table.to_dict())
-    X, y, cut = table.drop("id", "outcome"), table["outcome"], len(table) * 3 // 4
-    model = pf.PrototypeClassifier().fit(X[:cut], y[:cut])
-    _save_simulated(pf.report(model, X[cut:], y[cut:]), page)
-    rules, accuracy = [str(rule) for rule in model.rules()], model.score(X[cut:], y[cut:])
-    story = (
-        f"Which of {cut:,} simulated customers leave? A model of {counted(len(rules), 'centre')} is right for "
-        f"{accuracy:.1%} of {len(table) - cut} others that it never saw."
-    )
-    section = Section("1. A classifier that you can read", [Text(story), Table({"Centre": rules})])
-    return section, {"rules": rules, "accuracy": accuracy}
+    write_table(table := page.with_name("customers.csv"), customers().to_dict())
+    evaluation = pf.evaluate(pf.PrototypeClassifier(), table, test=0.25)
+    _save_simulated(report := pf.report(evaluation), page)
+    rules = [str(rule) for rule in evaluation.model.rules()]
+    blocks = Text(f"Which simulated customers leave? {report.document.headline}"), Table({"Rule": rules})
+    return Section("1. A classifier that you can read", blocks), {"rules": rules, "accuracy": evaluation.score}
 
 
 def _objective(page: Path) -> tuple[Section, dict[str, Any]]:
@@ -118,5 +112,5 @@ def _paths(lam_page: Path, C_page: Path) -> tuple[Section, dict[str, Any]]:
 
 
 def _save_simulated(report: pf.Report, page: Path) -> None:
-    subtitle = f"{report.document.subtitle} All of them are simulated."
+    subtitle = f"{report.document.subtitle} The data are simulated."
     pf.Report(replace(report.document, subtitle=subtitle)).save_page(page)
