@@ -71,6 +71,12 @@ def test_a_rare_class_is_ranked_and_gets_its_true_share_by_default(model):
     assert found.mean() == pytest.approx(np.mean(labels == "bad"), abs=0.015)
 
 
+def test_a_rare_class_that_a_plain_fit_finds_is_not_balanced():
+    labels = X[:, 0] > 1.2
+    found, plain = (pf.LPClassifierCV(gammas=[0.1], class_weight=weight).fit(X, labels) for weight in ("auto", None))
+    assert np.array_equal(found.decision_function(NEW), plain.decision_function(NEW))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -35,7 +35,7 @@ _FITTED = (
     "C_range_",
 )
 _FITTED += ("n_features_in_", "feature_names_in_", "costs_", "pos_label_", "balanced_", "_seen")
-_OF_RANKS = None, "roc_auc", "average_precision"  # scores that the balance of the classes cannot mislead
+_LEARNS_A_RARE_CLASS = 0.1  # the least share of the loss that unbalanced trials must remove; chance removes less
 
 
 class LPClassifierCV(RoutesGroups, KernelClassifier):
@@ -55,7 +55,8 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
             The usual scores, given by name, are computed for many models at once; a function is much slower.
         select: "best" takes the highest mean score; "sparsest", the fewest centres within one standard error of it.
         max_centres: Consider only models with at most this many centres.
-        class_weight: As in `LPClassifier`. "auto" leaves the classes alone if `scoring` judges predictions.
+        class_weight: As in `LPClassifier`. "auto" balances a rare class only if a first look shows that a plain
+            fit would give up on it, and no `scoring` is given.
         n_jobs: How many paths are followed at once, through joblib.
 
     The other options are those of `LPClassifier`.
@@ -128,17 +129,18 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         """
         checks.choice("select", self.select, ("best", "sparsest"))
         data = self._labelled(X, y, sample_weight)
-        paths = self._paths(data)
         folds = split(self.cv, data.X, self.classes_[data.codes], data.weight, groups, classifier=True, time=time)
-        self.scoring_ = self._scoring(data, folds)
-        programs = len(data.positives)
-        nothing = Models(np.zeros(0, np.int64), np.zeros((programs, 0)), np.zeros(programs))
-        empty = self._as_classifier({})._with(paths[0].kernel, nothing, data)
-        scorer = Scorer.checked(self.scoring_, X, y, None if sample_weight is None else data.sample_weight, empty)
-
-        validation = CrossValidation(data, folds, trial_folds(folds, programs, data.weight), scorer, empty)
-        search = Search(validation, self.select == "sparsest" or self.max_centres is not None, self.n_jobs)
-        tables = search.run(paths, vary_gamma=self.gammas is None and self._reads_gamma())
+        vary_gamma = self.gammas is None and self._reads_gamma()
+        if self.balanced_ and self.class_weight == "auto":  # balancing costs accuracy, so only where it is needed
+            plain = replace(data, class_weight=np.ones(2))
+            if (
+                self._search(X, y, sample_weight, plain, folds, "accuracy").gain(self._paths(plain), vary_gamma)
+                > _LEARNS_A_RARE_CLASS
+            ):
+                data, self.balanced_, self.tie_breaks_ = plain, False, plain.tie_breaks
+        self.scoring_, paths = self._scoring(data, folds), self._paths(data)
+        search = self._search(X, y, sample_weight, data, folds, self.scoring_)
+        tables = search.run(paths, vary_gamma)
         self.searched_, self.n_splits_ = search.searched(), len(folds)
         self.cv_results_ = results.tabulate(tables, self._reads_gamma())
         self.best_index_ = results.choose(self.cv_results_, paths[0].max_centres, self.select == "sparsest")
@@ -171,8 +173,16 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         check_is_fitted(self, "lam_")
         return get_scorer(getattr(self, "scoring_", self.scoring) or "accuracy")
 
+    def _search(self, X: Any, y: Any, sample_weight: Any, data: Labelled, folds: list[Fold], scoring: Any) -> Search:
+        programs = len(data.positives)
+        nothing = Models(np.zeros(0, np.int64), np.zeros((programs, 0)), np.zeros(programs))
+        empty = self._as_classifier({})._with(self._paths(data)[0].kernel, nothing, data)
+        scorer = Scorer.checked(scoring, X, y, None if sample_weight is None else data.sample_weight, empty)
+        validation = CrossValidation(data, folds, trial_folds(folds, programs, data.weight), scorer, empty)
+        return Search(validation, self.select == "sparsest" or self.max_centres is not None, self.n_jobs)
+
     def _heeds_rarity(self) -> bool:
-        return super()._heeds_rarity() and self.scoring in _OF_RANKS
+        return super()._heeds_rarity() and self.scoring is None
 
     def _scoring(self, data: Labelled, folds: list[Fold]) -> Any:
         """Where a class is rare, the empty model's accuracy is hard to beat, so the ranking of the rows is scored."""

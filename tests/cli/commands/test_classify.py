@@ -193,6 +193,20 @@ def test_centres_are_learned_unless_a_flag_asks_for_the_kernel(run, machines, fl
     assert isinstance(pf.load("m.json"), pf.PrototypeClassifier) == learned
 
 
+def test_the_default_classifier_compiles_nothing(run, machines, monkeypatch):
+    monkeypatch.setattr("numba.core.dispatcher.Dispatcher.compile", None)
+    monkeypatch.setattr("pivotfit.solvers.simplex.solve", None)
+    assert run("classify", "my machines.csv", "--test", "25%").code == 0
+
+
+def test_a_rare_classs_model_comes_from_its_command(result, machines):
+    rare = np.arange(300) % 10 == 0
+    pd.DataFrame({"x": np.random.default_rng(0).normal(0.8 * rare), "label": rare}).to_csv("rare.csv", index=False)
+    found = result("classify", "rare.csv", "--kernel", "none", "--test", "25%")
+    assert (found["centres"], found["cross_validation"]["scoring"]) == (1, "roc_auc")
+    assert again(result, found["command"])["equations"] == found["equations"]
+
+
 def test_no_class_is_dropped_from_the_report(run, machines):
     kinds = np.arange(96) % 12
     X = np.c_[kinds % 4, kinds // 4] + np.random.default_rng(0).normal(0, 0.1, (96, 2))

@@ -55,7 +55,7 @@ def classify(
     ] = "best",
     scoring: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A scikit-learn scorer to tune by.  [default: accuracy; if rare, roc_auc]"),
+        typer.Option(metavar="NAME", help="A scikit-learn scorer to tune by.  [default: accuracy, or roc_auc]"),
     ] = None,
     probability: Annotated[bool, typer.Option("--probability", help="Give a single fit probabilities too.")] = False,
     balance_rare: Annotated[

@@ -135,6 +135,11 @@ class Search:
             self._advance(active)
         return [table for candidate in self._candidates for table in reversed(candidate.tables)]
 
+    def gain(self, paths: Sequence[Window], vary_gamma: bool) -> float:
+        """The largest share of the empty model's loss that a first look at these paths removes."""
+        factors = _FIRST_FACTORS if vary_gamma else [1.0]
+        return max(tried.gain for tried in self._try([_scaled(path, factor) for path in paths for factor in factors]))
+
     def searched(self) -> tuple[Searched, ...]:
         return tuple(map(self._describe, self._candidates))
 
