@@ -145,10 +145,3 @@ def learn_objective(
     for note in objective.notes:
         warnings.warn(note, PivotfitWarning, stacklevel=2)
     return objective
-
-
-prepare = Study.read  # TRANSITION
-
-
-def objective_from(study: Study, rows: Any = None) -> Objective:  # TRANSITION
-    return Objective.of(study if rows is None else study.take(rows))

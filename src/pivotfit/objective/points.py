@@ -54,15 +54,16 @@ class Points:
         """(...) the points for one unit of score. The best item is sought at each mix of the levels in conditions."""
         conditions = {term: term.when for term in self.terms.terms if term.when}
         counts = {when.column.name: len(when.column.levels) for when in conditions.values()}
+        blank = {name: np.zeros((*self.weights.shape[:-1], len(x))) for name, x in self._listed.items()}
         totals = []
         for levels in product(*map(range, counts.values())):
             level_of = dict(zip(counts, levels, strict=True))
-            worth = {name: self._worth.get(name, np.zeros(len(x))) for name, x in self._listed.items()}
+            worth = {name: self._worth.get(name, 0.0) + nothing for name, nothing in blank.items()}
             for term, when in conditions.items():
                 if when.by_level[level_of[when.column.name]]:
                     worth[term.metric] = worth[term.metric] + self._worth[term.name]
             best = [own[..., level_of[name]] if name in level_of else own.max(axis=-1) for name, own in worth.items()]
-            totals.append(sum(best))
+            totals.append(np.sum(best, axis=0))
         return np.asarray(100 / np.max(totals, axis=0))
 
     @cached_property

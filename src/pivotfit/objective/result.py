@@ -377,6 +377,3 @@ class Objective:
                 "Refit it, and call intervals() before save()."
             )
         return draws
-
-
-from pivotfit.objective.transition import *  # noqa

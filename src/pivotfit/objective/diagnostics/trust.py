@@ -160,14 +160,6 @@ class Trust:
         return "\n".join(f"{finding.topic}: {finding.text}" for finding in self.findings)
 
 
-def findings(trust: Trust) -> list[Finding]:  # TRANSITION
-    return trust.findings
-
-
-def top_finding(trust: Trust) -> Finding:  # TRANSITION
-    return trust.verdict
-
-
 def item_name(item: object, label: str) -> str:
     """An item as people know it, with its id if that is something else."""
     return label if label == str(item) else f"{label} ({item})"

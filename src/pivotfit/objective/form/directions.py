@@ -55,7 +55,7 @@ def _least_squares(evidence: Evidence) -> tuple[Floats, Floats]:
     spread, grade = evidence.spread(), evidence.grade.astype(np.float64)
     inverse = np.linalg.inv(evidence.diff.T @ evidence.diff / np.outer(spread, spread) + 0.01 * np.eye(len(spread)))
     moment = grade @ evidence.diff / spread
-    variance = max(grade @ grade - moment @ inverse @ moment, 1.0) / len(grade)
+    variance = max(float(grade @ grade - moment @ inverse @ moment), 1.0) / len(grade)
     return inverse @ moment, variance * inverse
 
 

@@ -106,6 +106,7 @@ def interactions_of(terms: Terms, metric: Column, gate: Column) -> Iterator[Term
     """`metric` counts for more at one level of the category `gate`, or from one of its levels on to its best."""
     if metric.kind == "category":
         return
+    conditions: list[tuple[str, ...]]
     if gate.kind == "category":
         conditions = [(level,) for level in gate.levels[len(gate.levels) <= 2 :]]
     else:
@@ -128,7 +129,7 @@ def ends_of(terms: Terms, column: Column) -> tuple[float, float]:
 
 def _product(x: Floats, y: Floats, rows: Ints) -> Floats:
     """From the first item's values, which keeps it apart from the two numbers themselves."""
-    return ((x[rows] - x[0]) * (y[rows] - y[0]))[:, None]
+    return np.asarray((x[rows] - x[0]) * (y[rows] - y[0]))[:, None]
 
 
 def _side_by_side(rivals: list[Rival], rows: Ints) -> Floats:

@@ -57,7 +57,7 @@ class Mode:
         """For each block of further columns (N, M), one Newton step from here. It needs no fit."""
         gradient, hessian = self._derivatives(np.hstack(blocks))
         size = len(self.weights)
-        response = np.linalg.solve(hessian[:size, :size], hessian[:size, size:])
+        response = np.linalg.solve(hessian[:size, :size], hessian[:size, size:]).astype(np.float64)
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)])
         found = []
         for own in map(np.arange, ends[:-1], ends[1:]):

@@ -53,7 +53,7 @@ class Stages:
             gradient, hessian = self.derivatives(weights)
             gradient += weights / WEIGHT_SD**2
             step = constrained_step(hessian + np.eye(len(weights)) / WEIGHT_SD**2, gradient, floor - weights, demands)
-            return -gradient @ step, lambda length: np.maximum(weights + length * step, floor)
+            return float(-gradient @ step), lambda length: np.maximum(weights + length * step, floor)
 
         start: Floats = np.zeros(self.leads.shape[1])
         return descend(start, self.cost, newton_step, _CONVERGED * self.cost(start))

@@ -107,7 +107,7 @@ class Posterior:
             found = self.derivatives(point)
             panel, own = found.step(np.concatenate([self.floor - point.weights, np.full(others, -0.9)]), demands)
             promised = -(found.panel_gradient @ panel + np.vdot(found.own_gradient, own))
-            return promised, lambda length: point.moved(length * panel, length * own, self.floor)
+            return float(promised), lambda length: point.moved(length * panel, length * own, self.floor)
 
         return descend(start or self._start(), self.cost, newton_step, tolerance)
 

@@ -1,1 +1,0 @@
-from pivotfit.objective.study import Study as Task  # noqa  TRANSITION
