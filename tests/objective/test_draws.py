@@ -29,6 +29,7 @@ def test_the_sampler_agrees_with_a_weighted_sample_of_the_prior():
     assert found == pytest.approx(expected, abs=0.04)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_items", "n_answers", "n_terms", "widest"), [(4, 150, 3, 0.5), (30, 20, 8, 0.2)])
 def test_few_items_or_answers_give_intervals_that_hold_and_say_something(n_items, n_answers, n_terms, widest):
     covered, widths = [], []

@@ -38,7 +38,7 @@ def test_resamples_spread_as_the_standard_error_does(sizes, between):
     assert draws[:, 0].std() == pytest.approx(np.sqrt(2) * error_of_mean / 40, rel=0.25)
 
 
-@pytest.mark.parametrize("method", ["lp", "likelihood"])
+@pytest.mark.parametrize("method", ["lp", pytest.param("likelihood", marks=pytest.mark.slow)])
 def test_intervals_cover_the_truth(method):
     covered = []
     for seed in range(4):
