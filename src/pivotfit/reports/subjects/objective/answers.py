@@ -65,14 +65,12 @@ def _figures(study: Study) -> list[Block | None]:
     graded = "It fits if it lies in the shaded interval of its grade, between that expert's boundaries. "
     is_crowd = experts > figures.MOST_EXPERTS
     return [
-        Explanation(
-            f"Each dot is {dot}, placed by how far the objective puts the winner ahead. "
-            f"{graded * study.is_graded}A decisive answer to the left of 0 went to the lower score."
-        ),
         Figure(
             partial(figures.answers, study),
             "The score difference of each answer, by expert and grade, with the boundaries",
-            f"The {figures.MOST_EXPERTS} experts with the most answers. " * is_crowd
+            f"Each dot is {dot}, placed by how far the objective puts the winner ahead. "
+            f"{graded * study.is_graded}A decisive answer to the left of 0 went to the lower score. "
+            + f"These are the {figures.MOST_EXPERTS} experts with the most answers. " * is_crowd
             + f"A row shows up to {figures.MOST_DOTS:,} answers, drawn at random; any far outliers stand at the edge."
             + " A similar pair is placed by left minus right." * study.is_graded,
             dense=True,
