@@ -85,6 +85,7 @@ def with_pulp():
 def with_cp_sat():
     model, solver = cp_model.CpModel(), cp_model.CpSolver()
     solver.parameters.num_workers = 1
+    solver.parameters.catch_sigint_signal = False  # it would leave later tests without Python's handler of Ctrl-C
 
     def maximize(score):
         model.maximize(score)
