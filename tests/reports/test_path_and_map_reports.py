@@ -104,7 +104,7 @@ def test_a_thinned_map_has_no_gaps_and_shows_only_models_that_it_kept(page, plan
 
 def test_the_grid_finds_the_region_with_the_lowest_objective(plane):
     lams, Cs = np.geomspace(0.011, 9, 23), np.geomspace(0.11, 90, 19)
-    lowest = [[plane.arrays.index(lam, C) for lam in lams] for C in Cs]
+    lowest = [[plane.arrays.region_at(lam, C) for lam in lams] for C in Cs]
     assert map_module.regions_at(plane.arrays.polygons, lams, Cs).tolist() == lowest
 
 

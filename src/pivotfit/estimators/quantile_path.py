@@ -27,7 +27,7 @@ class QuantilePath(Path[Estimator]):
         self, data: Regression, lam: float, bounds: tuple[float, float], fit_at: Callable[[float], Estimator]
     ) -> None:
         self.parameter, self.bounds, self._fit_at = "quantile", bounds, fit_at
-        self.rows = int(np.count_nonzero(data.weight))
+        self.rows, self.validation_rows = int(np.count_nonzero(data.weight)), 0
         program, constant = _program(data, lam, bounds[1])
         try:
             found = simplex.path(program, simplex.Line("lam", 1.0), *bounds)

@@ -121,12 +121,18 @@ class PathArrays(NamedTuple):
 class _Traced:
     """What a path and a map know of their rows."""
 
-    rows = validation_rows = 0
     source: "Source | None" = None  # the raw table, if it was traced from one
+    _family: Family[Any]
 
-    def _take(self, family: Family[Estimator]) -> None:
-        self._family: Family[Any] = family
-        self.rows, self.validation_rows = int(family.formulation.program.copies.sum()), family.validation_rows
+    @cached_property
+    def rows(self) -> int:
+        """How many rows it was fitted to."""
+        return int(self._family.formulation.program.copies.sum())
+
+    @cached_property
+    def validation_rows(self) -> int:
+        """How many rows its errors were counted on, besides those."""
+        return self._family.validation_rows
 
     def _delivered(self, estimator: Any) -> Any:
         return self.source.pipeline(estimator) if self.source else estimator
@@ -142,7 +148,6 @@ class Path(_Traced, Generic[Estimator]):
         bounds: Its lowest and highest value.
         chosen: The value whose model has the fewest validation errors, and then the fewest centres; or the one that
             `trace_path` was given. None if there is neither.
-        rows, validation_rows: How many rows it was fitted to, and validated on.
     """
 
     chosen: float | None = None
@@ -153,7 +158,7 @@ class Path(_Traced, Generic[Estimator]):
         self._line = simplex.Line(parameter, held)
         found = simplex.path(family.formulation.program, self._line, *self.bounds, family.measure())
         self._arrays, self._basis = PathArrays(found.pieces, family.table(found.summaries, found.measures)), found.basis
-        self._take(family)
+        self._family = family
         if family.validate:
             self.chosen = self._arrays.best_places()[-1]
 
@@ -235,7 +240,7 @@ class MapArrays(NamedTuple):
     planes: Planes
     table: ModelTable
 
-    def index(self, lam: float, C: float) -> int:
+    def region_at(self, lam: float, C: float) -> int:
         """The region that holds this point: of those whose planes are lowest there, the smallest that it lies in.
 
         Where optima tie, a sliver can overlap its neighbour. It still gets its own points.
@@ -260,7 +265,6 @@ class Map(_Traced, Generic[Estimator]):
         lam_bounds, C_bounds: The box.
         chosen: The (lam, C) whose model has the fewest validation errors, and then the fewest centres; or the one that
             `trace_map` was given. None if there is neither.
-        rows, validation_rows: How many rows it was fitted to, and validated on.
     """
 
     chosen: tuple[float, float] | None = None
@@ -271,7 +275,7 @@ class Map(_Traced, Generic[Estimator]):
         found = simplex.map(family.formulation.program, box, most, family.measure())
         table = family.table(found.summaries, found.measures)
         self._arrays, self._basis = MapArrays(found.polygons, Planes(box, found.planes), table), found.basis
-        self._take(family)
+        self._family = family
         if family.validate:
             self.chosen = self._arrays.best_places()[-1]
 
@@ -287,7 +291,7 @@ class Map(_Traced, Generic[Estimator]):
 
     def region(self, lam: float, C: float) -> Region:
         """The region that holds this point."""
-        return self._region(self._arrays.index(lam, C))
+        return self._region(self._arrays.region_at(lam, C))
 
     def objective(self, lam: float, C: float) -> float:
         """The optimum at this point."""
@@ -295,7 +299,7 @@ class Map(_Traced, Generic[Estimator]):
 
     def at(self, lam: float, C: float) -> Estimator:
         """A fitted estimator, certified optimal at (lam, C)."""
-        model: Estimator = self._delivered(self._family.at(lam, C, self._basis(self._arrays.index(lam, C))))
+        model: Estimator = self._delivered(self._family.at(lam, C, self._basis(self._arrays.region_at(lam, C))))
         return model
 
     def __repr__(self) -> str:

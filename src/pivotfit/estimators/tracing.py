@@ -128,7 +128,7 @@ class Source:
         for _, step in before:
             features = step.fit_transform(features, rows.target if is_labelled else None)
             others = None if held_out is None else step.transform(others)
-        arguments = {"X": features} | ({"y": rows.target} if is_labelled else {})
+        arguments: dict[str, Any] = {"X": features} | ({"y": rows.target} if is_labelled else {})
         arguments |= {} if held_out is None else {"validation": (others, held_out.target)}
         return cls(estimator, before, Examples(rows, features), arguments)
 

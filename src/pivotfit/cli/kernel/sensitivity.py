@@ -39,8 +39,8 @@ class Tracing:
             )
 
     def estimator(self, **prices: float) -> "pf.LPClassifier | pf.LPOneClass":
-        shared = model_options.kernel_options(self.kernel, self.degree, self.coef0, self.one_class) | prices
-        shared["gamma"] = "scale" if self.gamma is None else self.gamma
+        shared = model_options.kernel_options(self.kernel, self.degree, self.coef0, self.one_class)
+        shared.update(prices, gamma="scale" if self.gamma is None else self.gamma)
         if not self.one_class:
             model_options.refuse("without --one-class", {"--support": self.support != "distance"})
             return pf.LPClassifier(**shared, **model_options.class_options(self.signed, self.cap_margin, self.balanced))

@@ -68,7 +68,7 @@ class _MapModels(Models):
     traced: Map[Any]
 
     def index(self, place: Place) -> int:
-        return self.traced.arrays.index(*place)
+        return self.traced.arrays.region_at(*place)
 
     def best_places(self) -> list[Place]:
         return list(self.traced.arrays.best_places())

@@ -32,7 +32,7 @@ def describe(path: Path[Any], X: Any = None, y: Any = None, *, at: float | None 
     models = _PathModels(path, None if at is None else (at,), X, y)
     name, breakpoints = path.parameter, counted(models.count - 1, "breakpoint")
     ((held, value),) = models.held.items()
-    holding = "a hard margin" if value == np.inf else f"{held} = {exact(value)}"
+    holding = "a hard margin" if value == np.inf else f"{held} = {number(value, DIGITS)}"
     outcome = (
         f"With {holding}, the path has {breakpoints} for {name} from {span(*path.bounds)}. "
         f"Its models have {models.sizes()}."
@@ -65,7 +65,7 @@ class _PathModels(Models):
 
     def best_places(self) -> list[Place]:
         """A regression counts no errors, so it gets an even spread."""
-        best = [(place,) for place in self.traced.arrays.best_places()]
+        best: list[Place] = [(place,) for place in self.traced.arrays.best_places()]
         return best or [self.place(piece) for piece in evenly_spaced(self.count, _MOST_LINES)]
 
     def sparse_end(self) -> Place:

@@ -113,7 +113,7 @@ class Models:
             return ""
         row, errors = self.index(self.chosen), self.columns.get("validation_errors")
         text = f"The chosen model, at {self.named(self.chosen)}, has {counted(self.columns['centres'][row], self.unit)}"
-        if errors is None:
+        if errors is None or not self.traced.validation_rows:
             return f"{text}."
         share = percent(errors[row] / self.traced.validation_rows)
         text += f" and makes {counted(errors[row], 'validation error')} ({share})."
@@ -124,10 +124,13 @@ class Models:
             return []
         advice = Words("The chosen model is empty. Choose one at a lower lam or a higher C, with ", Option("at"), ".")
         is_empty = not self.columns["centres"][self.index(self.chosen)]
-        judged = self.given and f"On the {counted(len(self.given.rows), 'row')} given: {self._judged(self.chosen)}."
+        judged = None
+        if self.given:
+            name, value = self._score(self.chosen)
+            judged = Text(f"On the {counted(len(self.given.rows), 'row')} given: {name} {number(value)}.")
         return [
             Finding(advice, warning=True) if is_empty else None,
-            Text(judged) if judged else None,
+            judged,
             Code(rerun(self.chosen)),
         ]
 
@@ -162,22 +165,14 @@ class Models:
             return "errors", int((predicted != truth).sum())
         return "outliers", int((predicted < 0).sum())
 
-    def _judged(self, place: Place) -> str:
-        name, value = self._score(place)
-        return f"{name} {number(value)}"
-
     def best_of_each_size(self) -> dict[str, Any]:
-        places = self._shortlist
+        places = self.best_places()
         values = dict(zip(self.parameters, zip(*places, strict=True), strict=True))
         described = {name: self.columns[name][list(map(self.index, places))] for name in self.headings}
         return values | described | {"command": list(map(rerun, places))}
 
-    @cached_property
-    def _shortlist(self) -> list[Place]:
-        return self.best_places()
-
     def size_section(self) -> Section:
-        places = self._shortlist
+        places = self.best_places()
         columns = self.described(list(map(self.index, places)))
         if self.given:
             names, scores = zip(*map(self._score, places), strict=True)

@@ -177,7 +177,7 @@ class Simplex:
         gradient[-1] = -caps.sum()
 
         self._place_columns()
-        for coefficients, zero in product((basis.exact, basis.x), (self._zero(), 0.0)):
+        for coefficients, zero in product((basis.exact, basis.x), (self._zero(), np.zeros(k))):
             x = self._solution(coefficients, zero)
             yield Claim(x, self.values(x), slopes, caps, gradient)
 
@@ -189,9 +189,10 @@ class Simplex:
     def _zero(self) -> Floats:
         """Up to what size each basic coefficient is rounding, as `core/summary.py` has it."""
         k = self.scalars.k
-        return np.clip(MAGNIFIED * np.abs(self.state.basis.inverse[:k, :k]).sum(axis=1), ZERO, DOUBTFUL)
+        reach: Floats = np.abs(self.state.basis.inverse[:k, :k]).sum(axis=1)
+        return (MAGNIFIED * reach).clip(ZERO, DOUBTFUL)
 
-    def _solution(self, coefficients: Floats, zero: Floats | float) -> Floats:
+    def _solution(self, coefficients: Floats, zero: Floats) -> Floats:
         basis, k, x = self.state.basis, self.scalars.k, np.zeros(self.program.shape[1])
         x[basis.columns[:k]] = np.where(basis.side[:k] * coefficients[:k] > zero, coefficients[:k], 0.0)
         return x
