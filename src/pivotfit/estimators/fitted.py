@@ -94,9 +94,6 @@ class Fitted:
         mean, scale = self._scaling
         return ((self.encoder.transform(rows) if self.encoder else rows.values) - mean) / scale
 
-    def trained_on(self, X: Any, y: Any = None) -> Self:
-        return replace(self, training=self.examples(X, y))
-
     def in_table_units(self, parameters: Floats) -> Floats:
         """Coefficients and then the intercept, along the last axis, with the standardisation undone."""
         mean, scale = self.units

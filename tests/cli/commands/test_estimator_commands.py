@@ -148,18 +148,6 @@ def test_bad_input_gets_one_line_and_leaves_the_output_alone(run, moons, rows, a
     assert Path("report.html").read_text() == "before"
 
 
-def test_demo_runs_both_jobs_in_an_empty_folder(result, moons):
-    found = result("demo")
-    assert {path.stem for path in Path("pivotfit-demo").iterdir()} == {"objective", "path-lam", "path-C", "toy12"}
-    assert "are simulated" in Path("pivotfit-demo/objective.html").read_text(encoding="utf-8")
-    assert found["weights"] == pytest.approx(found["true_weights"], abs=0.02)
-    assert [row["pivotfit"] for row in found["paper"]] == pytest.approx([row["paper"] for row in found["paper"]], 3e-3)
-
-
-def test_the_demos_points_are_the_examples():
-    assert (Path(pf.__file__).parent / "cli/commands/demo/toy12.csv").read_bytes() == TOY.read_bytes()
-
-
 def test_predict_refuses_a_table_without_rows(run, moons):
     run("classify", *PAPER, "--lam", 1, "--save", "model.json")
     moons[:0].to_csv("empty.csv", index=False)

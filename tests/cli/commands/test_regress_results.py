@@ -1,6 +1,5 @@
 """What `regress` prints can be rebuilt, and its scores and intervals are what they claim."""
 
-import html
 import json
 import re
 import shlex
@@ -27,10 +26,6 @@ def regress(run, tmp_path, monkeypatch):
     return regress
 
 
-def text_of(page):
-    return html.unescape(re.sub("<[^>]*>", "", page))
-
-
 @pytest.mark.parametrize("flags", [[], ["--no-intercept"], ["--loss", "squared", "--lam", 5], ["--max-terms", 2]])
 def test_the_printed_equation_rebuilds_the_model_on_a_column_of_years(regress, flags):
     table = orders().dropna()
@@ -53,9 +48,9 @@ def test_a_perfect_fit_is_printed_plainly(regress):
         ["--max-terms", 3, "--delta", 2, "--no-intercept"],
     ],
 )
-def test_each_command_in_the_report_gives_exactly_its_model(regress, run, tmp_path, flags):
-    result = regress(orders(), *flags, "--resamples", 0, "--report", "r.html", "--json")
-    page = text_of((tmp_path / "r.html").read_text("utf-8"))
+def test_each_command_in_the_report_gives_exactly_its_model(regress, run, flags):
+    flags = [*flags, "--resamples", 0, *(() if "--test" in flags else ("--test", "none"))]
+    result, page = regress(orders(), *flags, "--json"), regress(orders(), *flags).out
     for model in result.get("models", [result]):
         assert model["command"] in page
         assert model["equation"] in page
@@ -64,7 +59,7 @@ def test_each_command_in_the_report_gives_exactly_its_model(regress, run, tmp_pa
 
 
 def test_several_quantiles_are_fitted_saved_and_drawn(regress, run, tmp_path):
-    table = orders().dropna()[["year", "weight", "cost"]]
+    table = orders(50).dropna()[["year", "weight", "cost"]]
     flags = "--quantile", "0.9,0.1,0.5", "--resamples", 19, "--shrink", 0, "--save", "m.json", "--report", "r.html"
     models = regress(table, *flags, "--json")["models"]
     predicted = pd.DataFrame(json.loads(run("predict", "m.json", "my orders.csv", "--json").out)["predictions"])

@@ -115,15 +115,16 @@ class _Classifier:
         accuracy, classes = judgement.accuracy, self.model.classes_
         rows, guess = common.those_rows(judgement), quoted(classes[self.sizes.argmax()])
         guessing = f"Always guessing {guess} is right for {percent(self.guessing(judgement))}."
-        if not (self.area and self.has_rare_class):
-            doubt = common.within(judgement, accuracy)
-            return f"{self.title} is right for {percent(accuracy.value)} of {rows}{doubt}. {guessing}"
-        # Accuracy says little where one guess is nearly always right.
-        return (
-            f"{self.title} rates a row of {quoted(classes[self.focus])} above another row {percent(self.area.value)} "
-            f"of the time, on {rows}{common.within(judgement, self.area)}. Its predictions are right for "
-            f"{percent(accuracy.value)}. {guessing}"
-        )
+        right = f"is right for {percent(accuracy.value)} of {rows}{common.within(judgement, accuracy)}. {guessing}"
+        if not (self.has_rare_class and self.ranks_well and accuracy.low <= self.guessing(judgement)):
+            return f"{self.title} {right}"
+        # Accuracy says nothing where one guess is nearly always right.
+        caught, label = percent(probabilities.caught(judgement, self.focus, 0.2), 0), quoted(classes[self.focus])
+        return f"{self.title} finds {caught} of the {label} rows in the fifth that it rates likeliest. It {right}"
+
+    @property
+    def ranks_well(self) -> bool:
+        return self.area is not None and self.area.low > 0.5
 
     @cached_property
     def own_score(self) -> Score | None:
@@ -149,7 +150,7 @@ class _Classifier:
             own = tuning.scoring_name(self.model) + doubt, tuning.score_text(self.model, self.own_score.value)
         return [
             (f"of the {rows} are right", percent(judgement.accuracy.value)),
-            self.area and ("ROC AUC", f"{self.area.value:.3f}"),
+            self.area and (f"ROC AUC{common.within(judgement, self.area, '{:.3f}'.format)}", f"{self.area.value:.3f}"),
             own,
             self.cost and (f"cost per row, and {number(self.cost[1], 3)} without a model", number(self.cost[0], 3)),
         ]
@@ -181,7 +182,7 @@ class _Classifier:
         if (judgement := self.evaluation.judgement) is None:
             return []
         found: list[str] = []
-        ranks_well = self.area is not None and self.area.low > 0.5 and (self.has_rare_class or self.is_tilted)
+        ranks_well = self.ranks_well and (self.has_rare_class or self.is_tilted)
         if judgement.kind != "training" and judgement.accuracy.low <= self.guessing(judgement) and not ranks_well:
             found += [f"These {common.ROWS[judgement.kind]} do not show that it beats guessing."] * (
                 self.area is not None or not self.is_tilted

@@ -40,6 +40,13 @@ def thresholds(judgement: Judgement | None, focus: int, used: float | None) -> d
     }
 
 
+def caught(judgement: Judgement, focus: int, share: float) -> float:
+    """How much of the class lies among this share of the rows, taken from the likeliest down."""
+    own = judgement.codes == focus
+    false, true, _ = roc_curve(own, judgement.ranking(focus))
+    return float(np.interp(share, true * own.mean() + false * (1 - own.mean()), true))
+
+
 def threshold_section(judgement: Judgement, focus: int, used: float | None) -> Section | None:
     if (found := thresholds(judgement, focus, used)) is None:
         return None
