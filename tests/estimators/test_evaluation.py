@@ -35,6 +35,12 @@ def test_without_groups_the_same_patients_would_flatter():
     assert pf.evaluate(pf.LPClassifier(gamma=2, C=10), visits(), groups="none").score > 0.9
 
 
+def test_the_readers_options_pass_through():
+    found = pf.evaluate(pf.LPClassifier(), visits().rename(columns={"id": "who"}), id="who", ignore=["x3"], test=0.3)
+    data = pf.report(found).to_dict()
+    assert (data["features"], data["test"]["group"]) == (["x0", "x1", "x2"], "who")
+
+
 def test_with_time_the_past_predicts_the_future():
     walk = pd.DataFrame(np.random.default_rng(1).normal(size=(410, 4)).cumsum(axis=0)).add_prefix("x")
     days = walk.assign(day=np.arange(410) * 7, label=walk.x0.shift(-10) > walk.x0)[:400].sample(frac=1, random_state=0)

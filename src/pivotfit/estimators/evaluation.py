@@ -96,6 +96,7 @@ def evaluate(
     scale: bool = True,
     seed: int = 0,
     n_jobs: int | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """Fit a model to a raw table and score it on held-out rows, as `classify`, `regress` and `detect` do.
 
@@ -114,17 +115,18 @@ def evaluate(
         scale: Whether to standardise the features.
         seed: Fixes the split and the folds.
         n_jobs: If given, it takes the place of the estimator's own for these fits.
+        **reading: For a file or a frame, options of `read_rows` such as `id`, `ignore` and `levels`.
     """
     steps = steps_for(model, scale, checks.whole("seed", seed, 0))
     estimator, folds = steps[-1][1], checks.whole("folds", folds, 2)
     if n_jobs:
         _set_jobs(estimator, n_jobs)
-    table = read_for(X, y, groups, time, steps)
+    table = read_for(X, y, groups, time, steps, **reading)
     training, tested = table, None
     if test is not None and test is not False:
         if is_outlier_detector(estimator):
             raise InputError("A detector is not scored on held-out rows. Leave out ", Option("test"), ".")
-        training, tested = hold_out(table, _test_rows(test, table), seed)
+        training, tested = hold_out(table, _test_rows(test, table, reading), seed)
     _check_class_sizes(estimator, training)
     announce("Fitting")
     try:
@@ -214,14 +216,15 @@ def _encoder(estimator: Any, scale: bool) -> TableEncoder:
     return TableEncoder(scale=scale, centre=intercept, reference=intercept and not positive, target="number")
 
 
-def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]]) -> Rows:
+def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]], **options: Any) -> Rows:
     kind, first = target_kind(steps[-1][1]), steps[0][1]
     given = {"target": y, "group": groups, "time": time}
     names: dict[str, Any] = {role: value for role, value in given.items() if isinstance(value, str)}
     reading = {name: getattr(first, name) for name in ("levels", "ignore", "date_order") if hasattr(first, name)}
+    reading |= options
     if isinstance(X, Rows):
-        if names:
-            raise InputError("These rows are already read. Name their target, group and time in read_rows.")
+        if names or options:
+            raise InputError("These rows are already read. Give their columns' names and options to read_rows.")
         rows = X
     elif has_names(X):
         rows = read_rows(X, kind=kind if y is None or "target" in names else "none", **names, **reading)
@@ -241,12 +244,12 @@ def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]
     return rows
 
 
-def _test_rows(test: Any, table: Rows) -> Any:
+def _test_rows(test: Any, table: Rows, reading: dict[str, Any]) -> Any:
     """A share stays as it is."""
     if isinstance(test, tuple) and len(test) == 2:
         X = test[0] if has_names(test[0]) else from_array(test[0], table.names, as_text=False)
         return with_arrays(read_columns(X, table.columns, lenient=True), test[1], None, None, table.target_kind)
-    return read_rows(test, like=table) if has_names(test) and not isinstance(test, Rows) else test
+    return read_rows(test, like=table, **reading) if has_names(test) and not isinstance(test, Rows) else test
 
 
 def _check_class_sizes(estimator: Any, rows: Rows) -> None:

@@ -145,7 +145,7 @@ def test_the_output_says_what_was_done_to_the_table(regress):
     table.loc[50, "cost"] = None
     result = regress(table, "--resamples", 0, "--json")
     assert (result["rows"], result["features"]) == (89, ["year", "weight", "size", "site", "rush"])
-    for words in "Encoded site as a 0/1 column for each level but north", "2 in size with medium", "rownames":
+    for words in "Encoded site as a 0/1 column for each level but north", "2 in weight with 47.08", "rownames":
         assert words in " ".join(result["notes"])
 
 
