@@ -81,6 +81,13 @@ def test_text_forms(read, form):
     assert_clean(read(FORMS[form]))
 
 
+def test_a_wider_row_far_down_is_noticed(read):
+    text = "id,x\n" + "".join(f"p{k},{k}.5\n" for k in range(200))
+    assert len(read(text + "q,1" + "," * 20 + "\n").ids) == 201
+    with pytest.raises(InputError, match='row 202: "234" stands in column 3'):
+        read(text + "q,1,234,5,6,7,8\n")
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet(read):
     text = 'Title\n\nid,description,x\na,"two\nlines",1\n\nb,,2\n'
     items = read(text)

@@ -52,7 +52,7 @@ def test_control_and_direction_characters_are_spelt_out():
 
 
 def test_a_workbook_has_its_sheets_and_keeps_text_as_text(tmp_path):
-    items = {"id": ["=1+1", "007", "{=A1}", "http://a"], "x": [1.5, 2, -3, 4]}
+    items = {"id": ["=1+1", "007", "{=A1}", "http://a", "<r>a&b</r>"], "x": [1.5, 2, -3, 4, 5]}
     write_table(path := tmp_path / "a.xlsx", {}, {"Other": {"y": [float("nan"), float("inf"), None]}, "Items": items})
     back = read_items(path)
     assert (back.ids.tolist(), back.cells("x")) == (items["id"], items["x"])

@@ -157,7 +157,8 @@ def test_the_command_its_report_and_its_model(run, page, tables, tmp_path, monke
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "camps.html").as_uri())
     assert f"<b>{result['compromise']}" in page.locator(".answer").inner_text()
-    assert page.evaluate("[...document.querySelectorAll('div')].every(box => box.scrollWidth <= box.clientWidth + 1)")
+    points = page.locator(".scroll", has_text="Level")
+    assert points.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert 'By "team", the experts form 2 camps, of 7 and 5' in run(*learn, "--by", "team", "--no-trust").out
 

@@ -125,7 +125,3 @@ def _notes(study: CampStudy, objectives: dict[str, Objective], n: int | Literal[
         if len(objectives) > 1 and not _beats_guessing(objective):
             yield f"Camp {name}: its objective predicts no better than guessing. Look at its members' answers."
         yield from (f"Camp {name}: {note}" for note in objective.notes)
-
-
-def camps_from(panel: Study, n: int | Literal["auto"] = "auto", by: str | None = None) -> Camps:  # TRANSITION
-    return _camps(panel, n, by)

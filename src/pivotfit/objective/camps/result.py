@@ -96,16 +96,3 @@ class Camps:
             objectives=objectives, membership=self.membership, certainty=self.certainty, notes=self.notes
         )
         write_record(path, record)
-
-
-camps_from_record = Camps.from_record  # TRANSITION
-
-
-def camp_study_of(camps: Camps) -> CampStudy:  # TRANSITION
-    return camps.study
-
-
-def score_table(
-    camps: Camps, table: TableLike, options: ReadOptions
-) -> tuple[Dataset, dict[str, Floats]]:  # TRANSITION
-    return (rows := read_columns(table, camps.columns_in_use, options)), camps.score(rows)
