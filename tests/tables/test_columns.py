@@ -108,15 +108,16 @@ def test_a_table_is_read_against_a_models_columns():
     new = {"insured": [True, False], "region": ["LOCAL", "lunar"], "cost": [5, None], "safety": ["medium", "low"]}
     with pytest.raises(InputError, match=r'(?s)"cost": the value is missing.*unknown level "lunar"'):
         read_columns(new, COLUMNS)
-    with pytest.warns(PivotfitWarning, match='unknown level "lunar"'):
-        np.testing.assert_equal(read_columns(new, COLUMNS, lenient=True).values, [[5, 1, 0, 1], [np.nan, 0, np.nan, 0]])
+    with pytest.warns(PivotfitWarning, match='no level "lunar"'):
+        np.testing.assert_equal(read_columns(new, COLUMNS, lenient=True).values, [[5, 1, 0, 1], [np.nan, 0, 2, 0]])
     other_levels = [Column("region", "category", ("far", "overseas", "local"))]
     assert read_columns(read_items(BIDS), other_levels).values[:, 0].tolist() == [1, 2, 2, 1]
 
 
 def test_features_keep_their_gaps_and_lose_the_rows_with_no_target():
     table = {"x": ["1", "NA", "3", "4", "?"], "sex": ["f", "m", None, "f", "m"], "y": ["a", "b", "a", None, "NA"]}
-    data = read_features(table | {"sex": ["f", "f", None, "m", "m"]})
+    with pytest.warns(PivotfitWarning, match="40% of the rows have no"):
+        data = read_features(table | {"sex": ["f", "f", None, "m", "m"]})
     np.testing.assert_equal(data.values, [[1, 0], [np.nan, 0], [3, np.nan]])
     assert (data.target.tolist(), data.without_target) == (["a", "b", "a"], 2)
     assert data.notes[-1] == 'Left out the rows with no "y", 2 in all: 3, 4.'

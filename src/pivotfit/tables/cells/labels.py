@@ -28,7 +28,7 @@ def without_label(table: Table, raw: RawColumn, declared: Column | None = None) 
         return np.isnan(places)
     classes = as_text(raw.cells).filter(~raw.gaps).unique(maintain_order=True).to_list()
     gaps = empty if len(classes) == 1 else gaps_among_words(raw)
-    if classes and (written := gaps & ~empty).mean() >= MANY_GAPS:
+    if classes and (written := gaps & ~empty).sum() >= max(MANY_GAPS * len(gaps), 3):
         word = raw.cells[int(written.argmax())]
         as_class, as_gap = (Option("levels", {raw.name: own}) for own in ([*classes, word], classes))
         doubt = f"{quoted(word)} stands in {written.sum():,} of {len(gaps):,} rows. If it is a class, say "
