@@ -11,7 +11,7 @@ import numpy as np
 _LOOKS_NUMERIC = re.compile(r"-?∞|[-+−<>≥≤±]? ?[0-9][0-9.,e+-]*%?( to [-+−]?[0-9][0-9.,e+-]*%?)?")
 _SEPARATED = 10_000  # from here on, thousands are separated; a year is not
 _MOST_DIGITS = 14  # beyond these, a computed value holds rounding errors
-_LETTERS = {"phone": 45, "paper": 85}  # that fit across a table
+_LETTERS = {"phone": 42, "paper": 85}  # that fit across a table
 
 
 def number(value: float, digits: int = 4) -> str:
