@@ -1,4 +1,5 @@
-"""How long an expert waits for the next question: alone, and among 20 while the organiser's page refits."""
+"""How long an expert waits for the next question: alone, among 20 while the organiser's page refits, and while a
+solver in pure Python is busy."""
 
 import subprocess
 import sys
@@ -6,10 +7,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import httpx
 import numpy as np
 import polars as pl
+
+import pivotfit as pf
 
 WEIGHTS = np.arange(1, 11) / 55
 EXPERTS = [f"e{k}" for k in range(1, 21)]
@@ -49,6 +53,31 @@ def measure(links: dict[str, str]) -> None:
             )
 
 
+def beside_a_solver() -> None:
+    """The worst case: a function that holds the interpreter's lock throughout."""
+    options, hurry = np.random.default_rng(0).uniform(0, 8, (8, 6, len(WEIGHTS))), True
+    names, solving = [f"m{k}" for k in range(len(WEIGHTS))], Event()
+
+    def solve(costs: dict[str, float]) -> dict[str, float]:
+        while not hurry:
+            solving.set()
+        chosen = (options @ [costs[name] for name in names]).argmin(axis=1)
+        return dict(zip(names, options[np.arange(len(options)), chosen].sum(axis=0), strict=True))
+
+    with TemporaryDirectory() as folder, httpx.Client(trust_env=False, timeout=60) as client:
+        db, medians = Path(folder, "survey.db"), []
+        for source, metrics in (solve, names), (None, ()):
+            with pf.ask(source, metrics=metrics, experts="e1", db=db, port=0) as survey:
+                hurry = source is None
+                waits(client, survey.links["e1"], 5, 0.0, seed=0)
+                solving.wait()
+                medians.append(np.median(waits(client, survey.links["e1"], 20, 0.2, seed=1)))
+                hurry = True
+    print(
+        f"beside a busy solver: median {1000 * medians[0]:.0f} ms ({medians[0] / medians[1]:.1f} times that with none)"
+    )
+
+
 def main() -> None:
     values = np.random.default_rng(0).normal(10, 8, (200, len(WEIGHTS)))
     command = [sys.executable, "-c", "from pivotfit.cli import main; main()", "ask", "items.csv", "--port", "0"]
@@ -65,3 +94,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    beside_a_solver()

@@ -120,8 +120,12 @@ def test_a_program_in_a_file(serve, tmp_path):
     survey.answer("e1", 12, np.array([-0.01, -2, -0.5]))
     best = survey.running.best_plan()
     assert best.proven
+    expected_loss = survey.results()["plan"]["expected_loss"]
     rows = pl.read_csv(io.BytesIO(survey.get("organiser", "plan.csv").content)).rows()
     assert dict(rows) == pytest.approx(best.solution)
+    survey.running.close()
+    assert survey.running.best_plan() is best
+    assert best.certainty().expected_loss == pytest.approx(expected_loss)
 
 
 def test_experts_go_on_while_the_solver_hangs_or_fails(serve, caplog):

@@ -82,7 +82,9 @@ def fit_of(survey: SurveyTables, *, for_a_solver: bool = False) -> Fit:
         with suppress(pf.PivotfitError):
             if len((camps := pf.learn_camps(items, answers, maximize=gains)).objectives) > 1:
                 report = pf.report(camps)
-                verdict = doubt = Verdict("The experts form camps", "Each camp has its own weights, shown below.")
+                pooled = "The best plan" if for_a_solver else "The objective to download"
+                text = f"Each camp has its own weights, shown below. {pooled} is a compromise between them."
+                verdict = doubt = Verdict("The experts form camps", text)
     html = fragment(report.document, said=verdict.text)
     first = "" if items.made_up else str(objective.ranking[0][0])
     return Fit(count, verdict, html, _saved(objective), first, objective if for_a_solver else None, doubt)

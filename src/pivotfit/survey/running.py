@@ -186,7 +186,7 @@ def ask(
         items = _items(source, reading, None if unordered is None else _names(unordered), stored)
     folder = expanded(source).parent if isinstance(source, str | os.PathLike) else Path()
     pictures = find_pictures(items, folder) if items else {}
-    checks.seconds("time_limit", time_limit)
+    time_limit = None if time_limit is None else checks.number("time_limit", time_limit, positive=True)
     count = None if plans is None else checks.whole("plans", plans, 2)
     with ExitStack() as running:
         listener = running.enter_context(listen(host, port))

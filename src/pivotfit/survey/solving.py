@@ -6,6 +6,7 @@ but an answer.
 
 import logging
 import math
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,10 @@ from pivotfit.survey.store import Store
 
 _POLL, _RETRY, _PARTING = 0.2, 30.0, 5.0  # seconds
 _SLIGHT = 0.5  # points
+
+# A solver in pure Python keeps the interpreter for this long whenever a request lets go of it, which is hundreds of
+# times for one question. Python's own 5 ms would add up to a delay.
+_SWITCH_INTERVAL = 1e-4
 
 _log = logging.getLogger(__name__)
 
@@ -52,14 +57,18 @@ class Solver:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        thread = Thread(target=self._work, daemon=True)
+        thread, usual_interval = Thread(target=self._work, daemon=True), sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         thread.start()
         try:
             yield
         finally:
+            sys.setswitchinterval(usual_interval)
             self._stopped.set()
             self._optimiser.stop()
             thread.join(_PARTING)  # Python cannot end a function that hangs
+            if self.advice.plan and not thread.is_alive():
+                self.advice.plan.solved.planner.stop.clear()  # the caller may still examine the plan
 
     def caught_up(self) -> pf.BestPlan | None:
         """Wait for the best plan under every answer so far."""
@@ -85,7 +94,9 @@ class Solver:
                 self.revision = revision
 
     def _fail(self, error: Exception) -> None:
-        if not self._stopped.is_set() and str(error) != str(self.error):
+        if self._stopped.is_set():
+            return
+        if str(error) != str(self.error):
             _log.error("The best plan is not up to date. %s", error, exc_info=not isinstance(error, pf.PivotfitError))
         text = f"{without_options(error)} The experts can go on, and the solver will be tried again."
         self.advice = replace(self.advice, verdict=Verdict("The best plan is not up to date", text))
@@ -125,12 +136,16 @@ def _verdict(sure: pf.Certainty, doubt: Verdict | None, *, is_beaten: bool) -> V
         return Verdict(KEEP_ASKING, "Under some weights that fit the answers, the program has no best plan.")
     if not sure.inside:
         return Verdict(KEEP_ASKING, "The best plan lies outside the range that the experts saw, so they see it next.")
-    loss = f"The best plan so far is expected to lose {sure.expected_loss:.1f} of 100 points to the experts' own best."
+    loss = f"The best plan so far is expected to lose {_points(sure.expected_loss)} of 100 points to the experts' own best."
     if not sure.enough:
         return Verdict(KEEP_ASKING, loss)
     if is_beaten or sure.unproven >= _SLIGHT:
         return Verdict("More answers seem not to pay", f"{loss} The solver is not exact, so the loss may be higher.")
     return Verdict("More answers no longer pay", loss, settled=True)
+
+
+def _points(loss: float) -> str:
+    return f"{loss:.1f}" if loss >= 0.1 else "under 0.1"
 
 
 def _described(best: pf.BestPlan, sure: pf.Certainty | None, rival: Finding | None) -> str:
@@ -139,8 +154,8 @@ def _described(best: pf.BestPlan, sure: pf.Certainty | None, rival: Finding | No
     facts: list[tuple[str, object]] = []
     if sure and sure.inside and math.isfinite(sure.expected_loss):
         facts = [
-            ("points of 100 are its expected loss", f"{sure.expected_loss:.1f}"),
-            ("points are the greatest loss found", f"{sure.worst_loss:.1f}"),
+            ("points of 100 are its expected loss", _points(sure.expected_loss)),
+            ("points are the greatest loss found", _points(sure.worst_loss)),
             ("is its chance of being best", percent(sure.share_best, 0)),
         ]
     blocks = [block for section in filter(None, document.sections[:2]) for block in section.blocks]
