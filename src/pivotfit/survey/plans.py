@@ -42,11 +42,12 @@ def optimiser_for(
     anew = "Start a new survey with another ", Option("db"), "."
     if old.made_up:
         raise InputError(f"{stored.source} asks about criteria, and not about plans. ", *anew)
-    levels = {column.name: column.levels for column in old.columns if column.in_words}
+    levels: dict[str, Sequence[object]] = {column.name: column.levels for column in old.columns if column.in_words}
     if metrics and {*map(folded, [*metrics, *levels])} != {*map(folded, old.metrics)}:
         raise InputError(f"The plans in {stored.source} have the metrics {listed(old.metrics)}. ", *anew)
     given = {folded(name): words for name, words in (options.levels or {}).items()}
-    levels = {name: given.pop(folded(name), words) for name, words in levels.items()} | given
+    levels = {name: given.pop(folded(name), words) for name, words in levels.items()}
+    levels.update(given)
     optimiser = Optimiser(source, old.metrics, minimize=options.minimize or old.minimize, levels=levels, **reading)
     if changes := list(Change(old, _content(optimiser, old.scale)).of_reading()):
         raise InputError(f"When the plans in {stored.source} were made, {'; '.join(changes)}. Put that back. ", *anew)
