@@ -136,7 +136,7 @@ def _verdict(sure: pf.Certainty, doubt: Verdict | None, *, is_beaten: bool) -> V
         return Verdict(KEEP_ASKING, "Under some weights that fit the answers, the program has no best plan.")
     if not sure.inside:
         return Verdict(KEEP_ASKING, "The best plan lies outside the range that the experts saw, so they see it next.")
-    loss = f"The best plan so far is expected to lose {_points(sure.expected_loss)} of 100 points to the experts' own best."
+    loss = f"The best plan is expected to lose {_points(sure.expected_loss)} of 100 points to the experts' own best."
     if not sure.enough:
         return Verdict(KEEP_ASKING, loss)
     if is_beaten or sure.unproven >= _SLIGHT:
