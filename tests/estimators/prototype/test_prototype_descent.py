@@ -62,7 +62,7 @@ def test_a_centre_makes_up_for_its_twin():
     parameters = old._replace(
         coefficients=halves, centres=old.centres[twice], own=old.own[twice], sizes=old.sizes[twice]
     )
-    twins = Expansion(parameters, model.homes[twice], model.conditions[twice], model.features, model.unit)
+    twins = Expansion(parameters, model.homes[twice], model.conditions[twice], model.features)
     pruned = pruning.with_centres(twins, batch, loss, 2)
     assert total_loss(pruned, batch, loss) == pytest.approx(total_loss(model, batch, loss), rel=0.02)
 

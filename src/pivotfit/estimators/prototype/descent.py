@@ -52,17 +52,21 @@ class Expansion:
     homes: Floats  # (K, d) where each centre started
     conditions: Bools  # (K, d) whether a centre reads a feature
     features: Bools  # which of all the features these d are
-    unit: float  # of the widths
 
     @classmethod
     def constant(cls, batch: Batch, loss: Loss) -> Self:
         d, intercepts = len(batch.powers) // 2, loss.constant(batch.targets, batch.weight)
         none = np.zeros((0, d))
         parameters = Parameters(np.zeros((0, len(intercepts))), intercepts, none, none, np.zeros((0, 1)), np.ones(d))
-        return cls(parameters, none, none > 0, np.ones(d, bool), _UNIT / max(d, 1))
+        return cls(parameters, none, none > 0, np.ones(d, bool))
 
     def __len__(self) -> int:
         return len(self.homes)
+
+    @property
+    def unit(self) -> float:
+        """Of the widths."""
+        return _UNIT / max(self.homes.shape[1], 1)
 
     @property
     def widths(self) -> Floats:

@@ -1,8 +1,9 @@
 """The certified optimum of a program with few columns and any number of rows, with nothing to compile.
 
 At the optimum only about as many rows as there are columns lie on the loss's kink. Newton's method on a rounded kink
-finds which rows are near it. HiGHS gets those one by one, and all the others as two sums, one for each side. That is a
-relaxation, and it is exact once no summed row is on the wrong side (Portnoy and Koenker 1997).
+finds which rows are near it. HiGHS gets those one by one, and all the others as two sums, one for each side (Portnoy
+and Koenker 1997). That is a relaxation, which is exact once no cluster of summed rows lies on both sides of the kink.
+Until then, such clusters are split (Park and Klabjan 2016).
 """
 
 from dataclasses import dataclass
@@ -12,17 +13,19 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from pivotfit.arrays import Bools, Floats, Ints
-from pivotfit.errors import SolverError
+from pivotfit.errors import Option, SolverError
 from pivotfit.lp import certificate
 from pivotfit.lp.kinked import STORED, KinkedProgram, Loss, Matrix
 from pivotfit.lp.program import Program
 from pivotfit.solvers import highs
 
 _NEAR_A_COLUMN, _NEAR_ROWS = 6, 60  # rows that HiGHS gets one by one, at first
+_SPARE_CAPS = 8  # rows under the cap that it gets at first, beyond one for each column
 _NEWTON_STEPS, _HALVINGS = 6, 8
 _NARROWING = 4  # each round of Newton's method has this many times fewer rows on the rounded part
 _SAMPLE = 40_000  # rows for the first rounds
 _SOFT_ZERO = 1e-2  # the width over which |x| is rounded
+_SETTLED = 0.1  # of the rounded width: a step that moves its rows by less is the last
 _ON_KINK = 1e-11
 
 
@@ -67,55 +70,55 @@ class Narrow:
 
 def solve(program: Narrow, start: Floats) -> Optimum:
     """The optimum, from a guess at (θ, b). Raises unless it is certified."""
-    n, count = len(program.sign), _NEAR_ROWS + _NEAR_A_COLUMN * len(start)
-    values = program.values(_approach(program, start, count) if n > 2 * count else start)
-    is_above, is_near = values > program.target, np.zeros(n, bool)
-    is_near[_least(np.abs(values - program.target), count if n > 2 * count else n)] = True
-    caps = _least(-values, len(start) + 8) if program.capped else np.zeros(0, np.int64)
-    kinked = _kinked(program)
+    n, near = len(program.sign), _NEAR_ROWS + _NEAR_A_COLUMN * len(start)
+    values = program.values(_approach(program, start, near) if n > 2 * near else start)
+    residuals, kinked = values - program.target, _kinked(program)
+    is_above = residuals > 0
+    clusters = _apart(is_above.astype(np.int64), _least(np.abs(residuals), near if n > 2 * near else n))
+    caps = _least(-values, len(start) + _SPARE_CAPS) if program.capped else np.zeros(0, np.int64)
     while True:
-        claim = _relaxed(program, np.flatnonzero(is_near), is_above, caps)
+        claim = _relaxed(program, clusters, is_above, caps)
         if certificate.defect(kinked, program.lam, 1.0, claim) <= certificate.CERTIFIED:
             objective = certificate.objective(kinked, program.lam, 1.0, claim)
             return Optimum(claim.x[:-2], float(claim.x[-2]), objective)
         residuals = claim.values - program.target
-        wrong = np.flatnonzero(~is_near & (np.where(is_above, -residuals, residuals) > _ON_KINK))
+        crossed = np.where(is_above, -residuals, residuals) > _ON_KINK
+        is_above ^= crossed
+        parts, count = 2 * clusters + crossed, clusters.max()
+        clusters = _apart(parts, np.flatnonzero(crossed) if crossed.sum() <= near else caps[:0])
         over = np.flatnonzero(claim.values > claim.values[caps].max() + _ON_KINK) if program.capped else caps
-        if not len(wrong) and not len(over):
-            raise SolverError("No certified optimum on the learned centres. Try another random_state.")
-        # Of many wrong rows, those that were nearest to the kink are the likeliest to lie on it.
-        is_near[wrong[_least(np.abs(values - program.target)[wrong], int(is_near.sum()))]] = True
+        if clusters.max() == count and not len(over):
+            raise SolverError("No certified optimum on the learned centres. Try another ", Option("random_state"), ".")
         caps = np.append(caps, over[_least(-claim.values[over], len(caps))])
 
 
-def _relaxed(program: Narrow, near: Ints, is_above: Bools, caps: Ints) -> certificate.Claim:
-    """The relaxation's solution, through its dual, whose variables are the rows' slopes and the prices of the caps."""
-    sides = [np.where(side, program.weight, 0.0) for side in (~is_above, is_above)]
-    for side in sides:
-        side[near] = 0.0
-    sums, totals = np.column_stack([program.summed(side) for side in sides]), np.array([side.sum() for side in sides])
-    # The variable of a sum is how far its slope is from that of its side, so that it is small where the sides hold.
-    given, means, jump = (
-        sums @ [program.below, program.above],
-        np.where(totals > 0, totals, 1),
-        program.above - program.below,
-    )
-    matrix = np.hstack([program.rows(near), sums / means, program.rows(caps)])
-    cost = np.r_[program.target[near], [side @ program.target for side in sides] / means, np.zeros(len(caps))]
-    prices = np.append(np.full(len(program.phi), program.lam), 0.0)
+def _apart(clusters: Ints, rows: Ints) -> Ints:
+    """With each of these rows in a cluster of its own, and the clusters numbered from 0 without gaps."""
+    clusters[rows] = clusters.max() + 1 + np.arange(len(rows))
+    return np.asarray((np.bincount(clusters) > 0).cumsum()[clusters] - 1)
+
+
+def _relaxed(program: Narrow, clusters: Ints, is_above: Bools, caps: Ints) -> certificate.Claim:
+    """The relaxation's solution, through its dual, whose variables are the clusters' slopes and the caps' prices."""
+    signed, totals = program.weight * program.sign, np.bincount(clusters, program.weight)
+    sums = np.array([np.bincount(clusters, signed * row) for row in (*program.phi, 1.0)])
+    # A variable is how far its cluster's slope is from that of its side, so that it is 0 for the two large ones.
+    usual = np.full(len(totals), float(program.below))
+    usual[clusters[is_above]] = program.above
+    prices, given = np.append(np.full(len(program.phi), program.lam), 0.0), sums @ usual
+    cost = np.append(np.bincount(clusters, program.weight * program.target) / totals, np.zeros(len(caps)))
+    matrix = np.vstack([np.hstack([sums / totals, program.rows(caps)]), np.arange(len(cost)) >= len(totals)])
     dual = Program(
         cost=cost,
-        matrix=csc_array(np.vstack([matrix, np.arange(len(cost)) >= len(near) + 2])),
+        matrix=csc_array(matrix),
         row_low=np.append(-prices - given, -np.inf),
         row_high=np.append(prices - given, 1.0),
-        low=np.r_[program.below * program.weight[near], 0.0, -jump * totals[1], np.zeros(len(caps))],
-        high=np.r_[program.above * program.weight[near], jump * totals[0], 0.0, np.full(len(caps), np.inf)],
+        low=np.append((program.below - usual) * totals, np.zeros(len(caps))),
+        high=np.append((program.above - usual) * totals, np.full(len(caps), np.inf)),
     )
     found = highs.Model(dual, method="simplex", tolerance=1e-9, equilibrate=False).solve()
-    x, moved = found.duals[:-1] + 0.0, found.x[len(near) : len(near) + 2] / means
-    slopes = (program.below + moved[0]) * sides[0] + (program.above + moved[1]) * sides[1]
-    slopes[near], cap_prices = found.x[: len(near)], np.zeros(len(slopes))
-    cap_prices[caps] = found.x[len(near) + 2 :]
+    slopes = (usual + found.x[: len(totals)] / totals)[clusters] * program.weight
+    x, cap_prices = found.duals[:-1] + 0.0, np.bincount(caps, found.x[len(totals) :], len(slopes))
     values, gradient = program.values(x), np.append(program.summed(slopes + cap_prices), -cap_prices.sum())
     return certificate.Claim(np.append(x, max(values.max(), 0) * program.capped), values, slopes, cap_prices, gradient)
 
@@ -189,7 +192,7 @@ def _newton(program: Narrow, fixed: Floats, x: Floats, residuals: Floats, width:
         else:
             break
         x, residuals = x + length * step, residuals + length * change
-        if length == 1 and np.abs(change[inner]).mean() < 0.1 * width if len(inner) else False:
+        if length == 1 and np.abs(change[inner]).sum() < _SETTLED * width * len(inner):
             break
     return x
 

@@ -41,8 +41,9 @@ def with_columns(model: Expansion, batch: Batch, loss: Loss, owners: Ints, count
     model = _without(model, ~kept & model.conditions, means)
     features, old = model.features.copy(), model.parameters
     features[features] = kept
-    parameters = old._replace(centres=old.centres[:, kept], own=old.own[:, kept], shared=old.shared[kept])
-    return Expansion(parameters, model.homes[:, kept], model.conditions[:, kept], features, model.unit)
+    shared = old.shared[kept] * float(np.sqrt(kept.mean()))  # the widths stay, though their unit grows
+    parameters = old._replace(centres=old.centres[:, kept], own=old.own[:, kept], shared=shared)
+    return Expansion(parameters, model.homes[:, kept], model.conditions[:, kept], features)
 
 
 def with_centres(model: Expansion, batch: Batch, loss: Loss, count: int) -> Expansion:

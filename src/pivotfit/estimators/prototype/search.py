@@ -20,14 +20,17 @@ from pivotfit.progress import announce, listening
 from pivotfit.spreading import Work
 
 SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
-_KEPT = 0.7  # the share of the columns that each step keeps
+_KEPT, _MANY = 0.7, 30  # the share of the columns that each step keeps; of more than many, it keeps half
 _THINNINGS = 0.01, 0.05  # the shares of the training loss that each step gives up for fewer conditions
 _PATIENCE = 2  # steps of growth without a gain
 # The shares of the held-out loss that one more centre, and twice as many conditions in all, must save.
 _ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
 _EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
-_CLEARLY_WORSE, _WORTH_REGROWING = 0.02, 0.03  # shares of the loss
+_WORTH_REGROWING = 0.03  # the share of the loss by which dropping columns changed it
+# The shares of the loss by which a cut may be worse before the cutting stops. Among many useless columns, the gain
+# comes only once nearly all are gone.
+_HOPELESS, _HOPELESS_IF_WIDE, _WIDE = 0.03, 0.2, 6
 _ERRORS = 1.0  # standard errors of the gain in loss. That is about two of the effect itself, which enters it squared
 _STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 30
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
@@ -128,7 +131,8 @@ class Search:
     def _narrow(self, start: Trial) -> Trial:
         counts, limit = [start.size.columns], self._limits.columns
         while (count := counts[-1]) > 1:
-            counts.append(max(min(round(count * _KEPT), count - 1), limit if count > limit else 1))
+            kept = count // 2 if count > _MANY else min(round(count * _KEPT), count - 1)
+            counts.append(max(kept, limit if count > limit else 1))
         return self._prune(start, [Size(start.size.centres, count) for count in counts[1:]])
 
     def _shrink(self, start: Trial) -> Trial:
@@ -143,7 +147,8 @@ class Search:
             last = self._try(last, size)
             if size.columns <= self._limits.columns:
                 allowed.append(last)
-                if self._cost(last) > min(map(self._cost, allowed)) + _CLEARLY_WORSE:
+                is_wide = _WIDE < size.columns < start.size.columns
+                if self._cost(last) - min(map(self._cost, allowed)) > (_HOPELESS_IF_WIDE if is_wide else _HOPELESS):
                     break
         return min(allowed, key=self._cost)
 
@@ -176,12 +181,20 @@ class Search:
         return self.trials[-1]
 
     def _finish(self, batch: Batch) -> Expansion:
-        """From the best fold's model, which is pruned again with all the rows to go by."""
-        mover, loss, start, sizes = self._mover, self._mover.loss, self.chosen, []
+        """The best of the folds' chosen models, and of one that is pruned again with all the rows to go by."""
+        mover, start, sizes = self._mover, self.chosen, list[Size]()
+
+        def loss(model: Expansion) -> float:
+            return total_loss(model, batch.reading(model.features), mover.loss)
+
+        def moved(model: Expansion, steps: int) -> Expansion:
+            return descended(model, batch.reading(model.features), mover.loss, steps)
+
         while len(start.models) > 1 and start.parent and start.size.centres <= start.parent.size.centres:
             start, sizes = start.parent, [start.size, *sizes]
-        model = min(start.models, key=lambda model: total_loss(model, batch.reading(model.features), loss))
-        model = descended(model, batch.reading(model.features), loss, _PRUNING_STEPS)
+        rivals = [moved(min(self.chosen.models, key=loss), _PRUNING_STEPS)]
+        if sizes:
+            rivals.append(moved(min(start.models, key=loss), _PRUNING_STEPS))
         for size in sizes:
-            model = mover.pruned(model, batch, size)
-        return descended(model, batch.reading(model.features), loss, _LAST_STEPS)
+            rivals[-1] = mover.pruned(rivals[-1], batch, size)
+        return moved(min(rivals, key=loss), _LAST_STEPS)
