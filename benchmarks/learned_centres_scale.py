@@ -1,14 +1,22 @@
 """`PrototypeClassifier` against gradient boosting on a million simulated rows: time, memory and accuracy."""
 
-from grids import rings
+import numpy as np
 from measuring import peak_gib, timed
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import pivotfit as pf
 
 
+def simulated(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A wave, a product, a square and a slope in five of eight columns, and noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 8))
+    signal = np.cos(2 * X[:, 0]) + X[:, 1] * X[:, 2] - 0.4 * X[:, 3] ** 2 + 0.6 * X[:, 4]
+    return X, signal > rng.normal(0, 0.5, rows)
+
+
 def main() -> None:
-    (X, y), (test, truth) = rings(1_000_000, 0), rings(200_000, 1)
+    (X, y), (test, truth) = simulated(1_000_000, 0), simulated(200_000, 1)
     ours, boosting = pf.PrototypeClassifier(), HistGradientBoostingClassifier()
     fitting, peak = timed(ours.fit, X, y)[0], peak_gib()
     print(f"Fit: {fitting:.1f} s in {peak:.2f} GiB, {timed(boosting.fit, X, y)[0] / fitting:.1f} times as fast")

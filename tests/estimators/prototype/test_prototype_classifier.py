@@ -61,6 +61,16 @@ def test_the_rules_are_the_true_ones_in_the_tables_units(model):
     assert set(model.centres_["tariff"].drop_nulls()) <= {"flat", "metered"}
 
 
+def test_a_condition_that_can_halve_a_rule_is_never_hidden():
+    def rule(*strengths):
+        conditions = tuple(pf.Condition(str(own), str(own), 0.0, None, None, (), own) for own in strengths)
+        return str(pf.Rule(conditions, "yes", 1.0, 9, 0.9, 0.5, False, None))
+
+    assert rule(90, 3, 2, 1, 0.8, 0.6) == "90, 3, 2, 1, 0.8 (and 1 weaker) → yes"
+    assert rule(0.5, 0.4, 0.3, 0.2) == "0.5, 0.4, 0.3 (and 1 weaker) → yes"
+    assert rule(90, 0.1) == "90 (and 1 weaker) → yes"
+
+
 def test_a_rules_counts_and_nearest_row_follow_from_transform(model):
     X, y = customers(1_500, 0)
     for rule, stored, phi in zip(model.rules(X, y), model.rules(), model.transform(X).T, strict=True):

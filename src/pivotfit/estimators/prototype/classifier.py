@@ -22,7 +22,7 @@ from pivotfit.estimators.programs.formulation import CertifiedModel
 from pivotfit.estimators.prototype.hinge import LAM, Teacher, classes_of, programs
 from pivotfit.estimators.prototype.losses import LogLoss
 from pivotfit.estimators.prototype.model import PrototypeModel
-from pivotfit.estimators.prototype.rules import Coverage, covered
+from pivotfit.estimators.prototype.rules import Coverage, Outcome, covered
 from pivotfit.estimators.prototype.training import prepare
 from pivotfit.estimators.sensitivity import Family, Path
 from pivotfit.storage.estimators import CalibrationRecord
@@ -186,8 +186,9 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         logits, count = self.coef_.T @ self.calibration_.weights, len(self.classes_)
         return np.asarray((logits - logits.mean(axis=1, keepdims=True)) * count / (count - 1))
 
-    def _outcomes(self) -> list[tuple[Any, float]]:
-        return [(self.classes_.tolist()[pull.argmax()], pull.max()) for pull in self._pulls()]
+    def _outcomes(self) -> list[Outcome]:
+        labels, weak = self.classes_.tolist(), self._coverage.right <= self._coverage.means
+        return [Outcome(labels[own.argmax()], own.max(), weak[k]) for k, own in enumerate(self._pulls())]
 
     def _covered(self, phi: Floats, y: Ints, weight: Floats, peaks: Floats, order: Ints | None = None) -> Coverage:
         favoured, count = self._pulls().argmax(axis=1), len(self.classes_)

@@ -16,7 +16,8 @@ from pivotfit.estimators.prototype.bumps import Singles, polynomial, single_bump
 from pivotfit.estimators.prototype.losses import Loss
 
 # The price of each squared departure, beside a loss that is summed over the rows.
-_ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE, _ON_OWN, _ON_SIZE, _ON_SHARED = 0.03, 1e-4, 0.2, 0.35, 0.4, 1.2
+_ON_COEFFICIENT, _ON_INTERCEPT, _ON_MOVE, _ON_OWN, _ON_SIZE, _ON_SHARED = 0.04, 1e-4, 0.2, 0.35, 0.3, 1.2
+_FEW_ROWS, _FEWEST_ROWS = 400, 120  # on few rows, all prices are doubled; they rise no further below the fewest
 _UNIT, _USUAL_SIZE = 0.35, 0.7
 _NARROWEST = 8.0  # the largest size + own; beyond it, single precision loses the exponent
 _CANDIDATES, _CANDIDATE_ROWS = 60, 4_000
@@ -134,8 +135,9 @@ class Cost:
         self._layout = [(slice(*end), part.shape) for end, part in zip(ends, model.parameters, strict=True)]
         self._rest = self.joined(0, 0, model.homes, 0, _USUAL_SIZE, 1)
         # The folds ask for many centres only where the signal is strong, and coefficients large.
-        on_coefficient = _ON_COEFFICIENT / len(model) ** 0.5
+        on_coefficient = _ON_COEFFICIENT / len(model) ** 0.7
         self._prices = self.joined(on_coefficient, _ON_INTERCEPT, _ON_MOVE * model.unit, _ON_OWN, _ON_SIZE, _ON_SHARED)
+        self._prices *= 1 + _FEW_ROWS / max(float(batch.weight.sum()), _FEWEST_ROWS)
         self._blocks = [
             (*(np.ascontiguousarray(part[..., rows]) for part in batch), np.ascontiguousarray(batch.powers[:, rows].T))
             for rows in slices(len(batch.weight), len(model))

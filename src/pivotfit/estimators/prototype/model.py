@@ -19,7 +19,7 @@ from pivotfit.estimators.prototype.bumps import Bumps, rounded
 from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import Loss
 from pivotfit.estimators.prototype.optimum import Optimum
-from pivotfit.estimators.prototype.rules import Coverage, Rule, centres, described
+from pivotfit.estimators.prototype.rules import Coverage, Outcome, Rule, centres, described
 from pivotfit.estimators.prototype.search import SIZES, Mover, Search, Size
 from pivotfit.estimators.prototype.training import Split, Training, distinct
 from pivotfit.estimators.saving import Saveable
@@ -116,8 +116,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
     def _covered(self, phi: Floats, y: Any, weight: Floats, peaks: Floats, order: Ints | None = None) -> Coverage:
         raise NotImplementedError
 
-    def _outcomes(self) -> list[tuple[Any, float]]:
-        """For each centre, what it speaks for, and by how much where φ is 1."""
+    def _outcomes(self) -> list[Outcome]:
         raise NotImplementedError
 
     def _encoded(self, X: Any) -> tuple[Bumps, Floats]:

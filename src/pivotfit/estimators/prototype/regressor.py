@@ -20,7 +20,7 @@ from pivotfit.estimators.prototype.descent import Expansion
 from pivotfit.estimators.prototype.losses import QuantileLoss
 from pivotfit.estimators.prototype.model import PrototypeModel
 from pivotfit.estimators.prototype.optimum import Narrow, Optimum, solve
-from pivotfit.estimators.prototype.rules import Coverage, covered
+from pivotfit.estimators.prototype.rules import Coverage, Outcome, covered
 from pivotfit.estimators.prototype.search import Search
 from pivotfit.estimators.prototype.training import Training, prepare
 from pivotfit.estimators.quantile_path import QuantilePath
@@ -170,8 +170,9 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
             raise InputError(f"X has {rows:,} rows and y has {len(numbers):,} values. Give one value for each row.")
         return numbers
 
-    def _outcomes(self) -> list[tuple[Any, float]]:
-        return [("higher" if coefficient > 0 else "lower", coefficient) for coefficient in self.coef_]
+    def _outcomes(self) -> list[Outcome]:
+        weak = self._coverage.right <= 0.5
+        return [Outcome("higher" if own > 0 else "lower", own, weak[k]) for k, own in enumerate(self.coef_)]
 
     def _covered(self, phi: Floats, y: Floats, weight: Floats, peaks: Floats, order: Ints | None = None) -> Coverage:
         level, spread = _origin(y, weight)

@@ -20,9 +20,16 @@ from pivotfit.tables.features import Rows
 from pivotfit.tables.names import listed, shortened
 
 _HALF = math.log(2)  # added to the exponent, it halves φ
-_USUAL = math.asinh(1)  # z at two standard deviations from the median
-_SHOWN = 4  # conditions in a rule's sentence
-_SLIGHT = 0.1  # of a rule's strongest condition: weaker ones are counted, and not spelt out
+_COMMON, _USUAL = math.asinh(0.75), math.asinh(1)  # z at 1.5 and at 2 standard deviations from the median
+_SHOWN, _SLIGHT = 3, 0.3  # a sentence has up to this many weak conditions, if they have this share of a strong one
+
+
+class Outcome(NamedTuple):
+    """What a centre speaks for, by how much where φ is 1, and whether it only corrects other centres."""
+
+    label: Any
+    effect: float
+    corrects: bool
 
 
 class Coverage(NamedTuple):
@@ -67,6 +74,7 @@ class Rule:
         rows: How many rows it covers.
         right: The share of those that are of its class. In a regression, that are above the median, or below it.
         mean: In a regression, the mean of their targets. For classes, the share of its class among all the rows.
+        corrects: Whether it only corrects other rules: alone, it was right no more often than chance in training.
         nearest: The row that fits it best, if rows were given: its "row" number or "id", and its cells.
     """
 
@@ -76,12 +84,15 @@ class Rule:
     rows: int
     right: float
     mean: float
+    corrects: bool
     nearest: dict[str, Any] | None
 
     @property
     def leading(self) -> tuple[Condition, ...]:
-        """The conditions that its sentence spells out."""
-        return tuple(own for own in self.conditions[:_SHOWN] if own.strength >= _SLIGHT * self.conditions[0].strength)
+        """The conditions that its sentence spells out: all that can halve its strength, or else the first few."""
+        least = _SLIGHT * min(self.conditions[0].strength, 2 * _HALF)
+        count = sum(own.strength >= (least if at < _SHOWN else _HALF) for at, own in enumerate(self.conditions))
+        return self.conditions[:count]
 
     @property
     def words(self) -> str:
@@ -90,7 +101,7 @@ class Rule:
         return ", ".join(own.words for own in self.leading) + (f" (and {weaker} weaker)" if weaker else "")
 
     def __str__(self) -> str:
-        return f"{self.words} → {self.outcome}"
+        return f"{self.words} → {self.outcome}" + " (only corrects other rules)" * self.corrects
 
 
 def covered(phi: Floats, order: Ints | None, peaks: Floats, weight: Floats, measures: Any) -> tuple[Floats, Floats]:
@@ -109,7 +120,7 @@ def described(
     bumps: Bumps,
     encoder: TableEncoder,
     coverage: Coverage,
-    outcomes: Sequence[tuple[Any, float]],
+    outcomes: Sequence[Outcome],
     nearest: Rows | None,
 ) -> list[Rule]:
     cells = {} if nearest is None else nearest.row_names() | {name: nearest.cells(name) for name in nearest.names}
@@ -121,9 +132,10 @@ def described(
             round(float(coverage.rows[k])),
             min(float(coverage.right[k]), 1.0),
             float(coverage.means[k]),
+            bool(corrects),
             {name: column[k] for name, column in cells.items()} or None,
         )
-        for k, (outcome, effect) in enumerate(outcomes)
+        for k, (outcome, effect, corrects) in enumerate(outcomes)
     ]
 
 
@@ -177,7 +189,7 @@ def _either(levels: list[str]) -> str:
 
 def _of_number(name: str, axes: Axes, centre: float, width: float) -> Condition:
     first, last = axes.place(np.array([axes.low, axes.high]))[0]
-    usual = np.clip([-_USUAL, _USUAL], first, last)
+    usual = np.clip([-_COMMON, _COMMON], first, last)
     best = float(np.clip(centre, *usual))
     strength = width * float(((usual - centre) ** 2).max() - (best - centre) ** 2)
     # A slight condition never halves φ. It is taken to hold where it does under half of what it can.

@@ -25,6 +25,7 @@ _THINNINGS = 0.01, 0.05  # the shares of the training loss that each step gives 
 _PATIENCE = 2  # steps of growth without a gain
 # The shares of the held-out loss that one more centre, and twice as many conditions in all, must save.
 _ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
+_HURDLE = 9.0  # over the number of rows: the further share that any cut must save
 _EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
 _WORTH_REGROWING = 0.03  # the share of the loss by which dropping columns changed it
@@ -97,6 +98,7 @@ class Search:
         self.held_out = np.concatenate([np.flatnonzero(fold.test) for fold in data.folds])
         self.weight = np.concatenate([fold.test[fold.test > 0] for fold in data.folds])
         self.targets = data.targets[:, self.held_out].astype(np.float64)
+        self._hurdle = _HURDLE / (len(data.weight) if data.counts is None else data.counts.sum())
         self.trials: list[Trial] = []
         self.chosen = self._try(None, Size(0, len(np.unique(mover.owners))))
 
@@ -126,7 +128,9 @@ class Search:
                 recent, earlier = trials[-_PATIENCE:], trials[:-_PATIENCE]
                 if min(map(self._cost, recent)) >= min(map(self._cost, earlier)):
                     break
-        return min((trial for trial in trials if trial.size.centres), key=lambda trial: self._cost(trial, _EAGER))
+        # One centre is a poor stand-in for a linear trend, so it has to earn its place as a cut from two.
+        allowed = [trial for trial in trials if trial.size.centres >= min(2, most)]
+        return min(allowed, key=lambda trial: self._cost(trial, _EAGER))
 
     def _narrow(self, start: Trial) -> Trial:
         counts, limit = [start.size.columns], self._limits.columns
@@ -150,7 +154,8 @@ class Search:
                 is_wide = _WIDE < size.columns < start.size.columns
                 if self._cost(last) - min(map(self._cost, allowed)) > (_HOPELESS_IF_WIDE if is_wide else _HOPELESS):
                     break
-        return min(allowed, key=self._cost)
+        # On few rows, one of several cuts often looks better by chance, and then proves worse than no cut.
+        return min(allowed, key=lambda trial: self._cost(trial) + self._hurdle * (trial is not start))
 
     def _cost(self, trial: Trial, share: float = 1.0) -> float:
         """The log of the held-out loss, with this share of the price of all that a person has to read."""

@@ -1,6 +1,7 @@
 """The sections of a report that show a model's learned centres, for a classifier or a regression."""
 
 from dataclasses import asdict, replace
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def sections(model: Any, X: Any = None, y: Any = None, *, training: Any = None) 
         return [Section("Rules", [Finding(empty, warning=True)])]
     unread = [name for name in model.encoder_.names_ if name not in model.columns_]
     reads = f"The model reads {listed(model.columns_)}." + (f" It does without {listed(unread)}." if unread else "")
-    counts = "Rows are counted on the training rows, which flatter a rule." if y is None else "Rows are held-out rows."
+    counts = "The counts are of the " + ("training rows, which flatter a rule." if y is None else "rows judged above.")
     caption = "A dot is a centre, and its bar is where the condition holds. A fainter bar is a weaker condition."
     drawn = Figure(lambda: _centres_figure(model, rules), "Each rule's place in the leading columns", caption)
     sizes = "Each point is a size that was tried. The smallest that does about as well as any is chosen. "
@@ -61,7 +62,7 @@ def data(model: Any, X: Any = None, y: Any = None, *, training: Any = None) -> d
         "C": getattr(model, "C_", 1.0),
         "objective": model.objective_,
         "rules": [{"rule": str(rule)} | asdict(rule) for rule in _rules(model, X, y, training)],
-        "rules_counted_on": "training" if y is None else "held_out",
+        "rules_counted_on": "training" if y is None else "judged",
         "sizes": records(model.cv_results_),
     }
 
@@ -91,7 +92,7 @@ def _classifies(model: Any) -> bool:
 
 def _how_to_read(model: Any) -> str:
     soft = "Each centre is a soft rule: the nearer a row is to all its conditions, the more the rule counts. "
-    soft += "The model adds the rules up, so a later one may only correct an earlier one. "
+    soft += "The model adds the rules up, so one may serve to correct another. "
     if _classifies(model):
         right = "Right is that class's share of the rule's rows."
         return f"{soft}Strength is the most that a rule adds to its class's log odds. {right}"
@@ -99,7 +100,8 @@ def _how_to_read(model: Any) -> str:
 
 
 def _table(model: Any, rules: list[Rule]) -> Table:
-    columns: dict[str, Any] = {"Rule": list(range(1, len(rules) + 1)), "Where": [rule.words for rule in rules]}
+    places = [rule.words + "; only corrects other rules" * rule.corrects for rule in rules]
+    columns: dict[str, Any] = {"Rule": list(range(1, len(rules) + 1)), "Where": places}
     rows = {"Rows": [f"{rule.rows:,}" for rule in rules]}
     if _classifies(model):
         columns["Speaks for"] = [shortened(rule.outcome) for rule in rules]
@@ -130,10 +132,10 @@ def _centres_figure(model: Any, rules: list[Rule]) -> "matplotlib.figure.Figure"
     outcomes = model.classes_.tolist() if _classifies(model) else ["lower", "higher"]
     colours = [PALETTE[outcomes.index(rule.outcome) % len(PALETTE)] for rule in rules]
     figure, panels = new_figure(1, len(names), height=1.3 + 0.3 * len(rules), sharey=True)
-    for axes, name, title in zip(panels, names, labels(names, 110 // max(len(names), 3)), strict=True):
+    for axes, name, title in zip(panels, names, labels(names), strict=True):
         found = {place: own for place, rule in enumerate(rules) for own in rule.conditions if own.column == name}
         (_draw_levels if next(iter(found.values())).levels else _draw_ranges)(axes, found, colours)
-        axes.set_title(title, fontsize=9, color=INK)
+        axes.set_title(fill(title.replace("_", " ").strip(), 90 // max(len(names), 3)), fontsize=9, color=INK)
         axes.tick_params(axis="y", length=0)
     panels[0].set_yticks(range(len(rules)), [label(f"{at}  {rule.outcome}", 18) for at, rule in enumerate(rules, 1)])
     panels[0].set_ylim(len(rules) - 0.5, -0.5)
@@ -143,8 +145,8 @@ def _centres_figure(model: Any, rules: list[Rule]) -> "matplotlib.figure.Figure"
 def _draw_ranges(axes: "matplotlib.axes.Axes", found: dict[int, Condition], colours: list[str]) -> None:
     """An open end runs to the edge."""
     ends = [end for own in found.values() for end in (own.low, own.value, own.high) if isinstance(end, float)]
-    margin = 0.15 * (max(ends) - min(ends)) or 1.0
-    left, right = min(ends) - margin, max(ends) + margin
+    margin = 0.3 * (max(ends) - min(ends)) or 1.0
+    left, right = max(min(ends) - margin, -margin / 6 if min(ends) >= 0 else -np.inf), max(ends) + margin
     for place, own in found.items():
         span = left if own.low is None else own.low, right if own.high is None else own.high
         axes.hlines(place, *span, color=colours[place], linewidth=7, alpha=0.7 * _opacity(own))
@@ -186,5 +188,5 @@ def _size_figure(model: Any) -> "matplotlib.figure.Figure":
         axes.set_title(f"{name} on held-out rows", fontsize=10, color=INK)
     if _classifies(model):
         panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    panels[0].legend(frameon=False, fontsize=8)
+    panels[1].legend(frameon=False, fontsize=8)
     return figure
