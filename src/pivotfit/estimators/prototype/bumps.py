@@ -10,15 +10,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pivotfit.arrays import Floats, Ints
+from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError
 
 Singles: TypeAlias = NDArray[np.float32]
 
 BLOCK_CELLS = 2**16  # of φ at a time, so that it stays in the processor's cache
-FAINTEST, _ZERO = np.float32(
-    [-30, 0]
-)  # of an exponent; far smaller numbers become denormal in single precision, and slow
+FAINTEST, _ZERO = np.float32(-30), np.float32(0)  # of an exponent; far smaller numbers become denormal, and slow
 _ROUNDINGS = 8  # in single precision, on the way to z
 _BEND = 2.0  # standard deviations from the median, about where an axis turns from linear to logarithmic
 _TAIL = 0.01  # the share of the rows at each end that does not count in that deviation
@@ -61,12 +59,15 @@ class Axes:
         sizes += np.abs(values)
         return np.copysign(np.log(sizes, out=sizes), values, out=sizes)
 
+    def take(self, kept: Ints | Bools) -> "Axes":
+        return Axes(self.features[kept], self.low[kept], self.high[kept], self.origin[kept], self.scale[kept])
+
     def parts(self) -> tuple[Ints, Floats, Floats, Floats, Floats]:
         return self.features, self.low, self.high, self.origin, self.scale
 
     def units(self, z: Floats) -> Floats:
         """The inverse of `place` within the range of the training rows, for z of shape (..., d)."""
-        return np.clip(self.origin + self.scale * np.sinh(z.clip(-700, 700)), self.low, self.high)
+        return np.asarray(self.origin + self.scale * np.sinh(z.clip(-700, 700))).clip(self.low, self.high)
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,8 @@ class Bumps(Axes):
 
     def only(self, kept: Ints) -> Self:
         """These centres, on the features that they read."""
-        read = self.widths[kept].any(axis=0)
-        axes = (part[read] for part in self.parts())
-        return type(self)(*axes, self.centres[kept][:, read], self.widths[kept][:, read])
+        read = np.flatnonzero(self.widths[kept].any(axis=0))
+        return type(self)(*self.take(read).parts(), self.centres[kept][:, read], self.widths[kept][:, read])
 
 
 def powers(z: Any) -> Any:

@@ -61,6 +61,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         best_index_: The entry of `cv_results_` that was chosen.
     """
 
+    costs_: Floats
     _recorded = (*PrototypeModel._recorded, "classes_", "calibration_", "costs_")
 
     def __init__(
@@ -102,7 +103,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         if np.count_nonzero(totals) < 2:
             only = self.classes_.tolist()[totals.argmax()]
             raise InputError(f"The data has only one class, {only!r}. A classifier needs rows of two or more.")
-        self._set_rule(self._class_weights(totals))
+        self._set_rule(self._class_weights(totals.astype(np.float64)))
 
         loss, outputs = LogLoss(), np.eye(len(totals))[int(len(totals) == 2) :]
         data = prepare(given.cross_fitted, codes, given.weight, lambda codes: outputs[:, codes], given.split)
@@ -164,7 +165,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
     def _logits(self, X: Any) -> Floats:
         bumps, encoded = self._encoded(X)
         weights, offsets = self.calibration_
-        return bumps.sums(encoded, weights.T @ self.coef_).T + (self.intercept_ @ weights + offsets)
+        return np.asarray(bumps.sums(encoded, weights.T @ self.coef_).T + (self.intercept_ @ weights + offsets))
 
     def _class_weights(self, totals: Floats) -> Floats | None:
         if self.class_weight is None:
@@ -179,7 +180,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
             raise InputError(f"X has {rows:,} rows and y has {len(labels):,} values. Give one value for each row.")
         if len(unknown := labels[~np.isin(labels, self.classes_)].tolist()):
             raise InputError(f"The rows have the label {unknown[0]!r}, which no training row has.")
-        return np.searchsorted(self.classes_, labels)
+        return np.asarray(np.searchsorted(self.classes_, labels))
 
     def _pulls(self) -> Floats:
         """(centres, classes): what each centre adds to each class's log odds against the mean of the others."""
@@ -203,7 +204,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
             **self._fields(),
             classes=stored_labels(self.classes_),
             calibration=CalibrationRecord(weights=weights.tolist(), offsets=offsets.tolist()),
-            costs=np.asarray(self.costs_).tolist(),
+            costs=self.costs_.tolist(),
         )
 
     def _restore(self, record: Any) -> None:

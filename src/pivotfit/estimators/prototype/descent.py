@@ -22,6 +22,7 @@ _UNIT, _USUAL_SIZE = 0.35, 0.7
 _NARROWEST = 8.0  # the largest size + own; beyond it, single precision loses the exponent
 _CANDIDATES, _CANDIDATE_ROWS = 60, 4_000
 _CANDIDATE_SIZES = np.log([1.0, 2.0, 4.0])
+_FOR_RARER = 0.7
 _TOLERANCE = 2e-4  # of the cost: a descent ends when its steps gain less
 
 
@@ -74,7 +75,9 @@ class Expansion:
         return self.parameters.shared**2 * self.unshared(self.parameters)
 
     def unshared(self, parameters: Parameters) -> Floats:
-        return np.exp(np.minimum(parameters.own + parameters.sizes, _NARROWEST)) * (self.unit * self.conditions)
+        return np.asarray(
+            np.exp(np.minimum(parameters.own + parameters.sizes, _NARROWEST)) * (self.unit * self.conditions)
+        )
 
     def bumps(self, powers: Singles) -> Singles:
         return single_bumps(polynomial(self.parameters.centres, self.widths).astype(np.float32), powers)
@@ -97,9 +100,11 @@ def grown(model: Expansion, batch: Batch, loss: Loss, size: int, rng: np.random.
     phi = single_bumps(polynomial(homes, model.unit * old.shared**2 * np.exp(sizes)).astype(np.float32), powers)
     phi -= (phi @ share)[:, None]
     gains, overlaps = phi @ slopes.T, (phi * weight) @ phi.T + _ON_COEFFICIENT * np.eye(count)
+    # Of two classes, the rarer one is what people want rules for. `lean` is the log of the odds between them.
+    lean = float(loss.constant(targets, weight)[0].clip(-1, 1)) if len(slopes) == 1 else 0.0
     taken: list[int] = []
     for _ in range(size - len(model)):
-        scores = (gains**2).sum(axis=1) / overlaps.diagonal()
+        scores = (gains**2).sum(axis=1) / overlaps.diagonal() * (1 + _FOR_RARER * lean * np.sign(gains[:, 0]))
         scores[taken] = -1
         taken.append(best := int(scores.argmax()))
         gains = gains - np.outer(overlaps[best] / overlaps[best, best], gains[best])
@@ -166,7 +171,7 @@ class Cost:
         parts = by_coefficient, by_intercept, 2 * widths * about_centre, by_own, by_own.sum(axis=1), by_shared
         departure = point - self._rest
         pull = self._prices * departure
-        return total + departure @ pull, np.concatenate(parts, axis=None) + 2 * pull
+        return total + float(departure @ pull), np.concatenate(parts, axis=None) + 2 * pull
 
     def _sums(self, at: Parameters, terms: Floats) -> tuple[float, Floats, Floats, Floats]:
         """The loss, and its derivatives in the coefficients, the intercepts and the terms."""

@@ -5,7 +5,7 @@ them. So the programs' decision values are calibrated to agree with those.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -39,7 +39,7 @@ class Teacher:
         return cls.of_logits(phi, _each_class(logits), batch.weight)
 
     @classmethod
-    def of_logits(cls, phi: Floats, logits: Floats, weight: Floats) -> Self:
+    def of_logits(cls, phi: Any, logits: Floats, weight: Any) -> Self:
         return cls(phi.astype(np.float64), softmax(logits, axis=0), weight / weight.sum(dtype=np.float64))
 
     def calibration(self, coefficients: Floats, intercepts: Floats) -> tuple[Calibration, float]:

@@ -39,7 +39,7 @@ class LogLoss:
 
     def constant(self, targets: Singles, weight: Singles) -> Floats:
         share = (targets @ weight.astype(np.float64) + 0.5) / (weight.sum(dtype=np.float64) + 1.01)
-        return np.log(share / (1 - share) if len(share) == 1 else share)
+        return np.asarray(np.log(share / (1 - share) if len(share) == 1 else share))
 
     def suited(self, values: Singles, targets: Singles, weight: Singles) -> Self:
         return self
@@ -52,10 +52,12 @@ class LogLoss:
 
     def curvature(self, values: Singles, weight: Singles) -> Singles:
         chances = log_losses(values, values)[1]
-        return (chances * (1 - chances) + _LEAST_CURVATURE) * weight
+        return np.asarray((chances * (1 - chances) + _LEAST_CURVATURE) * weight)
 
     def judged(self, values: Floats, targets: Floats, weight: Floats) -> Floats:
-        return log_losses(self.tempered(values, self.temperature(values, targets, weight), targets, weight), targets)[0]
+        return np.asarray(
+            log_losses(self.tempered(values, self.temperature(values, targets, weight), targets, weight), targets)[0]
+        )
 
     def temperature(self, values: Floats, targets: Floats, weight: Floats) -> float:
         """The likeliest factor on the logits of held-out rows. It is under 1 where the fit was overconfident."""
@@ -66,9 +68,9 @@ class LogLoss:
 
         return float(minimize_scalar(cost, bounds=_TEMPERATURES, options={"xatol": 0.02}).x)
 
-    def tempered(self, values: Floats, factor: float, targets: Floats, weight: Floats) -> Floats:
+    def tempered(self, values: Any, factor: float, targets: Any, weight: Any) -> Floats:
         """Logits drawn towards the classes' frequencies."""
-        return factor * values + (1 - factor) * self.constant(targets, weight)[:, None]  # type: ignore[arg-type]
+        return np.asarray(factor * values + (1 - factor) * self.constant(targets, weight)[:, None])
 
 
 def log_losses(values: Any, targets: Any) -> tuple[Any, Any]:
@@ -116,7 +118,7 @@ class QuantileLoss:
         return float(np.vdot(sizes + tilt * errors, prices)), (errors / sizes + tilt) * prices
 
     def curvature(self, values: Singles, weight: Singles) -> Singles:
-        return weight * (self.quantiles * (1 - self.quantiles) / len(values) / self.noise**2)
+        return np.asarray(weight * (self.quantiles * (1 - self.quantiles) / len(values) / self.noise**2))
 
     def judged(self, values: Floats, targets: Floats, weight: Floats) -> Floats:
         residuals = targets - values

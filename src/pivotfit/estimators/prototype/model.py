@@ -140,7 +140,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         if any(feature.kind == "mean" for feature in encoder.features_):
             encoded = encoder.transform(rows)
         self.n_features_in_ = encoder.n_features_in_
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(encoder, "feature_names_in_"):
             self.feature_names_in_ = encoder.feature_names_in_
         split = Split(self.cv, groups, time, seed)
@@ -156,7 +156,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         search = Search(mover, limits, self.n_jobs)
         model = search.run()
         mean, spread = data.mean[model.features], data.spread[model.features]
-        axes = (part[model.features] for part in data.axes.parts())
+        axes = data.axes.take(model.features).parts()
         centres, widths = mean + spread * model.parameters.centres, model.widths / spread**2
         return search, model, Bumps(*axes, rounded(centres * (widths > 0)), rounded(widths))
 
@@ -211,7 +211,7 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         }
 
     def _restore(self, record: PrototypeRecord) -> None:
-        parts = {name: np.array(part) for name, part in record.bumps}
+        parts: dict[str, Any] = {name: np.array(part) for name, part in record.bumps}
         shape = len(record.bumps.centres), len(record.bumps.features)
         parts |= {name: parts[name].reshape(shape) for name in ("centres", "widths")}
         self.bumps_ = Bumps(**parts | {"features": parts["features"].astype(np.int64)})

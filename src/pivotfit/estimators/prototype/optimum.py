@@ -53,7 +53,7 @@ class Narrow:
 
     def values(self, x: Floats) -> Floats:
         """For x = (θ, b)."""
-        return self.sign * (x[:-1] @ self.phi + x[-1])
+        return np.asarray(self.sign * (x[:-1] @ self.phi + x[-1]))
 
     def summed(self, factors: Floats) -> Floats:
         """The sum of the rows, each times its factor."""
@@ -61,7 +61,7 @@ class Narrow:
         return np.append(self.phi @ signed, signed.sum())
 
     def rows(self, rows: Ints) -> Floats:
-        return np.vstack([self.phi.take(rows, axis=1), np.ones(len(rows))]) * self.sign[rows]
+        return np.asarray(np.vstack([self.phi.take(rows, axis=1), np.ones(len(rows))]) * self.sign[rows])
 
     def take(self, rows: Ints, factor: float = 1.0) -> "Narrow":
         parts = self.phi.take(rows, axis=1), self.sign[rows], self.target[rows], factor * self.weight[rows]
@@ -118,7 +118,7 @@ def _relaxed(program: Narrow, clusters: Ints, is_above: Bools, caps: Ints) -> ce
     )
     found = highs.Model(dual, method="simplex", tolerance=1e-9, equilibrate=False).solve()
     slopes = (usual + found.x[: len(totals)] / totals)[clusters] * program.weight
-    x, cap_prices = found.duals[:-1] + 0.0, np.bincount(caps, found.x[len(totals) :], len(slopes))
+    x, cap_prices = found.duals[:-1] + 0.0, np.bincount(caps, found.x[len(totals) :], len(slopes)).astype(np.float64)
     values, gradient = program.values(x), np.append(program.summed(slopes + cap_prices), -cap_prices.sum())
     return certificate.Claim(np.append(x, max(values.max(), 0) * program.capped), values, slopes, cap_prices, gradient)
 
@@ -173,17 +173,17 @@ def _newton(program: Narrow, fixed: Floats, x: Floats, residuals: Floats, width:
     prices = np.append(np.full(len(x) - 1, program.lam), 0.0)
 
     def slopes(residuals: Floats) -> Floats:
-        return program.weight * (mean_slope + half_jump / width * residuals.clip(-width, width))
+        return np.asarray(program.weight * (mean_slope + half_jump / width * residuals.clip(-width, width)))
 
     def pull(x: Floats) -> Floats:
-        return fixed + prices * x / np.hypot(x, _SOFT_ZERO)
+        return np.asarray(fixed + prices * x / np.hypot(x, _SOFT_ZERO))
 
     for _ in range(_NEWTON_STEPS):
         inner = np.flatnonzero(np.abs(residuals) < width)
         scaled = program.rows(inner) * np.sqrt(program.weight[inner] * (half_jump / width))
         hessian, gradient = scaled @ scaled.T, program.summed(slopes(residuals)) + pull(x)
         hessian += np.diag(prices / np.hypot(x, _SOFT_ZERO) + 1e-9 * hessian[-1, -1] + 1e-9)
-        step = -np.linalg.solve(hessian, gradient)
+        step = np.linalg.solve(hessian, -gradient).astype(np.float64)
         change, length, promised = program.values(step), 1.0, gradient @ step
         for _ in range(_HALVINGS):  # until the step does not pass the minimum by much
             if slopes(residuals + length * change) @ change + pull(x + length * step) @ step < -0.5 * promised:

@@ -5,6 +5,7 @@ by half the curvature times the squared change of the model's values.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -110,7 +111,7 @@ def _strongest(effects: Singles, count: int) -> Ints:
     return left[_eliminated(inverse, np.ones((len(left), 1)), count)[0]]
 
 
-def _eliminated(inverse: Floats, values: Floats, count: int) -> tuple[Ints, Floats]:
+def _eliminated(inverse: Any, values: Floats, count: int) -> tuple[Ints, Floats]:
     """The `count` rows of `values` that stay, as they are once they make up for the rest (optimal brain surgeon).
 
     `inverse` is that of the Hessian in the values.

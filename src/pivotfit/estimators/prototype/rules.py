@@ -6,7 +6,7 @@ way, a condition holds where it leaves φ at least half of what the column's bes
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -165,7 +165,7 @@ def _conditions(bumps: Bumps, encoder: TableEncoder, k: int) -> Iterator[Conditi
         own = np.flatnonzero((bumps.features >= ends[0]) & (bumps.features < ends[1]) & (bumps.widths[k] > 0))
         if not len(own):
             continue
-        axes = Axes(bumps.features[own] - start, bumps.low[own], bumps.high[own], bumps.origin[own], bumps.scale[own])
+        axes = replace(bumps.take(own), features=bumps.features[own] - start)
         if column.levels:
             yield _of_levels(name, column, axes, bumps.centres[k, own], bumps.widths[k, own])
         else:

@@ -23,9 +23,9 @@ SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
 _KEPT, _MANY = 0.7, 30  # the share of the columns that each step keeps; of more than many, it keeps half
 _THINNINGS = 0.01, 0.05  # the shares of the training loss that each step gives up for fewer conditions
 _PATIENCE = 2  # steps of growth without a gain
-# The shares of the held-out loss that one more centre, and twice as many conditions in all, must save.
+# The shares of the held-out loss that one more centre must save, and twice the centres or the conditions.
 _ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
-_HURDLE = 9.0  # over the number of rows: the further share that any cut must save
+_HURDLE = 9.0  # over the number of rows: the further share that a risky cut must save
 _EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
 _WORTH_REGROWING = 0.03  # the share of the loss by which dropping columns changed it
@@ -155,13 +155,16 @@ class Search:
                 if self._cost(last) - min(map(self._cost, allowed)) > (_HOPELESS_IF_WIDE if is_wide else _HOPELESS):
                     break
         # On few rows, one of several cuts often looks better by chance, and then proves worse than no cut.
-        return min(allowed, key=lambda trial: self._cost(trial) + self._hurdle * (trial is not start))
+        # Fewer centres are safe, down to two.
+        is_safe = [trial is start or 1 < trial.size.centres < start.size.centres for trial in allowed]
+        costs = [self._cost(trial) + self._hurdle * (not safe) for trial, safe in zip(allowed, is_safe, strict=True)]
+        return allowed[int(np.argmin(costs))]
 
     def _cost(self, trial: Trial, share: float = 1.0) -> float:
         """The log of the held-out loss, with this share of the price of all that a person has to read."""
         centres = max(trial.size.centres, 1)
         conditions = max(float(np.mean([model.conditions.sum() for model in trial.models])), 1)
-        price = _ON_CENTRE * centres + _ON_DOUBLING * np.log2(conditions)
+        price = _ON_CENTRE * centres + _ON_DOUBLING * np.log2(centres * conditions)
         return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + share * price)
 
     def _beats(self, trial: Trial, constant: Trial) -> bool:

@@ -72,7 +72,7 @@ def prepare(encoded: Floats, y: Any, weight: Floats, targets: Any, how: Split, e
     rows = drawn[sample.rows]
     merged, counts = sample.weight, _counts(sample, encoded[rows])
     cases = len(rows) if counts is None else counts.sum()
-    scaled = merged * _to_observations(merged, strata[rows], cases, len(drawn) < np.count_nonzero(weight))
+    scaled = merged * _to_observations(merged, strata[rows], cases, len(drawn) < int(np.count_nonzero(weight)))
 
     if how.cv is None and how.groups is None and how.time is None:
         folds = _dealt(scaled, strata[rows], counts, rng)
@@ -135,7 +135,7 @@ def distinct(encoded: Floats, y: Any, weight: Floats) -> tuple[Sample, Ints]:
     """The distinct rows, and the place of each row among them."""
     whole = np.ascontiguousarray(np.column_stack([y, encoded]) + 0.0)
     _, rows, places, copies = np.unique(whole.view(f"V{whole.strides[0]}")[:, 0], True, True, True)
-    return Sample(rows, np.bincount(places, weight), copies), places
+    return Sample(rows, np.bincount(places, weight).astype(np.float64), copies), places
 
 
 def _counts(sample: Sample, encoded: Floats) -> Ints | None:
