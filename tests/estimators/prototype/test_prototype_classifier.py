@@ -264,6 +264,7 @@ def test_two_rows_and_a_wild_value_give_sound_models():
         ({}, [[0], [1e200]], [0, 1], "overflow"),
         ({}, [[0], [1], [2]], [0, 1], "3 rows and y has 2"),
         ({}, [[0], [1], [2]], np.array(["a", None, "b"]), "no class in 1 of the rows"),
+        ({}, [[0], [1], [2]], pd.Series(["a", None, "b"], dtype="string"), "no class in 1 of the rows"),
         ({}, np.arange(303)[:, None], np.arange(303) // 3, "limit is 100"),
         ({"max_centres": 0}, [[0], [1]], [0, 1], "max_centres must be a whole number"),
         ({"max_columns": 1.5}, [[0], [1]], [0, 1], "max_columns must be a whole number"),

@@ -74,7 +74,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         threshold: float | None = None,
         costs: Mapping[Any, float] | None = None,
         cv: Any = None,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_centres = max_centres
@@ -213,12 +213,18 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         self.calibration_ = Calibration(np.array(record.calibration.weights), np.array(record.calibration.offsets))
 
 
+def _is_label(cell: object) -> bool:
+    """Not None, NaN or pandas's NA, of which only None equals itself."""
+    equal: object = cell == cell
+    return cell is not None and isinstance(equal, bool | np.bool_) and bool(equal)
+
+
 def _labels(y: Any) -> tuple[Any, Ints]:
     """The classes, and each row's place among them."""
     if y is None:
         raise InputError("PrototypeClassifier requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
-    if y.dtype == object and (gaps := np.array([label is None or label != label for label in y.tolist()])).any():
+    if y.dtype == object and (gaps := np.array([not _is_label(label) for label in y.tolist()])).any():
         raise InputError(f"y has no class in {gaps.sum():,} of the rows. Fill them in, or remove those rows.")
     check_classification_targets(y)
     classes = np.unique(y)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from pivotfit import checks
 from pivotfit.arrays import Floats, Ints
@@ -57,7 +57,7 @@ class Given:
 class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
     max_centres: int | None
     max_columns: int | None
-    random_state: int | None
+    random_state: int | np.random.RandomState | None
     n_jobs: int | None
     bumps_: Bumps
     encoder_: TableEncoder
@@ -131,7 +131,10 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
     def _given(self, X: Any, y: Any, kind: Literal["label", "number"], weight: Any, groups: Any, time: Any) -> Given:
         if isinstance(X, Rows):
             groups, time = X.groups if groups is None else groups, X.times if time is None else time
-        seed = 0 if self.random_state is None else checks.whole("random_state", self.random_state, 0)
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        else:
+            seed = checks.whole("random_state", self.random_state, 0)
         encoder = TableEncoder(scale=False, reference=False, max_levels=_MOST_LEVELS, mark_gaps=True, target=kind)
         encoded = cross_fitted = encoder.fit_transform(X, y, groups)
         if len(encoded) != len(y):

@@ -68,7 +68,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
         max_centres: int | None = None,
         max_columns: int | None = None,
         cv: Any = None,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.quantile = quantile
@@ -190,7 +190,10 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
 def _numbers(y: Any) -> Floats:
     if y is None:
         raise InputError("PrototypeRegressor requires y to be passed, but the target y is None.")
-    numbers: Floats = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y")
+    y = column_or_1d(y, warn=True)
+    if y.dtype.kind in "OU" and (words := [cell for cell in y.tolist() if isinstance(cell, str)]):
+        raise InputError(f"y holds text, such as {words[0]!r}. Give numbers, or use PrototypeClassifier for classes.")
+    numbers: Floats = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
     if np.abs(numbers).max() > _LARGEST:
         raise InputError(f"y has values beyond {_LARGEST:g}, which overflow. Use larger units.")
     return numbers

@@ -177,10 +177,10 @@ def _of_levels(name: str, column: EncodedColumn, axes: Axes, centre: Floats, wid
     exponents -= exponents.min()
     order: Ints = exponents.argsort(kind="stable")
     count = int(np.sum(exponents <= min(_HALF, exponents.max() / 2)))
-    held, others = ([column.levels[at] for at in part] for part in (order[:count], order[count:][::-1]))
+    held, others = ([column.levels[at] for at in part] for part in (np.sort(order[:count]), np.sort(order[count:])))
     words = _either(held) if len(held) <= max(len(others), 1) or not others else f"not {_either(others)}"
     strength = float(exponents.max() if len(exponents) <= 2 else np.quantile(exponents, 0.9))
-    return Condition(name, f"{shortened(name)}: {words}", held[0], None, None, tuple(held), strength)
+    return Condition(name, f"{shortened(name)}: {words}", column.levels[order[0]], None, None, tuple(held), strength)
 
 
 def _either(levels: list[str]) -> str:
@@ -215,4 +215,4 @@ def _of_number(name: str, axes: Axes, centre: float, width: float) -> Condition:
 def _round(value: float, step: float) -> str:
     """With the digits that tell values apart which differ by a fraction of `step`."""
     digits = -math.floor(math.log10(step / 2))
-    return f"{round(value, digits) + 0.0:,.{max(digits, 0)}f}" if abs(digits) < 9 else f"{value:.4g}"
+    return f"{round(value, digits) + 0.0:,.{max(digits, 0)}f}" if abs(digits) < 9 else f"{value:.3g}"
