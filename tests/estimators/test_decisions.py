@@ -35,7 +35,7 @@ NEW = loans(500, 1)[0]
         ({}, 0.5),
         ({"pos_label": "bad", "threshold": 0.2}, 0.2),
         ({"pos_label": "GOOD", "threshold": 0.4}, 0.6),
-        ({"costs": {"bad": 9}}, 0.1),
+        ({"costs": {"bad": 3}}, 0.25),
         ({"class_weight": "balanced"}, np.mean(y == "bad")),
     ],
     ids=str,

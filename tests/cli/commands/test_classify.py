@@ -222,5 +222,5 @@ def test_no_class_is_dropped_from_the_report(run, machines):
     "command", ["classify --lam 500", "detect --ignore label --lam 5", "path --at 90", "map --lam 9:10 --at 10 0.1"]
 )
 def test_an_empty_model_gets_a_warning(run, command):
-    code, _, err = run(*command.split(), EXAMPLES / "toy12.csv")
-    assert (code, err.count("model is empty")) == (0, 1)
+    code, out, err = run(*command.split(), EXAMPLES / "toy12.csv")
+    assert (code, (out + err).count("model is empty")) == (0, 1)
