@@ -56,6 +56,17 @@ def test_exact_decisions_are_optimal_under_the_objective(tmp_path):
     assert price == pytest.approx(40, rel=0.15)
 
 
+def test_a_plans_report_does_not_speak_of_experts():
+    objective, far = pf.learn_from_decisions(decisions(5, 0.2), **COSTS), Menu(1)
+    far.plans[:, 0] += 900
+    with pytest.warns(pf.PivotfitWarning, match="outside the range of the past decisions.*Have it checked"):
+        plans = [pf.optimize(objective, menu) for menu in (Menu(1), far)]
+    for text in (str(pf.report(plan)) for plan in plans):
+        assert "Past decisions" in text
+        assert "expert" not in text
+        assert "answers" not in text
+
+
 @pytest.mark.slow
 def test_intervals_cover():
     covered = []

@@ -1,12 +1,14 @@
 import json
 import math
 import shutil
+import signal
 import subprocess
 import warnings
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 
+import highspy
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,7 +75,9 @@ def test_a_plan_outside_the_range_is_not_called_sure(saved):
     objective, file = on_grid(GRID.gain - 2 * GRID.late), saved(TRADE.format("Bounds\n gain <= 120"))
     plan = pf.optimize(objective, file)
     assert (plan.certainty().inside, plan.certainty().enough) == (False, False)
-    sentences = str(pf.report(plan, price_ranges=False))
+    report = pf.report(plan, price_ranges=False)
+    assert json.loads(report.to_json())["certainty"]["share_best"] is None
+    sentences = str(report)
     assert "not sure" in sentences
     assert "%" not in sentences
     assert "gain little" not in sentences
@@ -207,7 +211,7 @@ def test_levels_without_columns(saved, in_words):
         (TRADE.format("Generals\n gain"), {}, 'unbounded: "gain" can rise without end'),
         (TRADE.format("").replace("late", "lateness"), {}, 'no column "late", which is a metric.*lateness.*column_of'),
         (TRADE.format(""), {"column_of": {"lat": "late"}}, 'column_of names "lat"'),
-        (TRADE.format(" gain >= 200"), {"stay_inside": True}, "within the range that the experts saw"),
+        (TRADE.format(" gain >= 200"), {"stay_inside": True}, "within the range that the objective was learned on"),
         (TRADE.format(" gain <= 50"), {"write": "plan.txt"}, "must end in .lp or .mps"),
     ],
 )
@@ -271,6 +275,30 @@ def test_a_plan_that_is_not_proven_says_so(saved):
     assert plan.error == pytest.approx(objective.weights["late"] * plan.metrics["late"])  # the bound is still at 0
     with pytest.raises(pf.InputError, match="not proven"):
         plan.price_ranges()
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """Pressed once, as soon as branch and bound has a solution."""
+    presses, run = iter([signal.SIGINT]), highspy.Highs.run
+
+    def pressing(highs):
+        highs.cbMipImprovingSolution.subscribe(lambda _: [signal.raise_signal(each) for each in presses])
+        return run(highs)
+
+    monkeypatch.setattr(highspy.Highs, "run", pressing)
+
+
+@pytest.mark.filterwarnings("default:Ctrl-C")
+def test_ctrl_c_gives_the_best_plan_so_far(run, saved, tmp_path, ctrl_c):
+    objective = on_grid(GRID.gain - 2 * GRID.late)
+    objective.save(tmp_path / "objective.json")
+    result = run("optimize", tmp_path / "objective.json", saved(HARD), "--json", "--output", tmp_path / "plan.csv")
+    found = json.loads(result.out)
+    assert (found["proven"], found["interrupted"], found["certainty"]) == (False, True, None)
+    assert found["error"] >= objective.weights["late"] * found["metrics"]["late"] - 1e-9 > 0
+    assert "Ctrl-C stopped the solve, so the plan is not proven best" in result.err
+    assert (tmp_path / "plan.csv").exists()
 
 
 def test_certainty_rests_on_the_resamples_solved_in_time(saved, monkeypatch):

@@ -138,6 +138,28 @@ def test_no_finished_plan_is_lost(fails, error, message):
         assert len(plans_of(flaky, n=4)) >= 2
 
 
+def test_ctrl_c_keeps_the_best_of_a_curved_scores_plans():
+    asked, objective = [], objective_of("binaries")
+
+    def interrupted(costs):
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        asked.append(solve(costs))
+        return asked[-1]
+
+    with pytest.warns(pf.PivotfitWarning, match="Ctrl-C|not proven"):
+        plan = pf.optimize(objective, interrupted)
+    assert (plan.proven, plan.interrupted) == (False, True)
+    assert plan.score == pytest.approx(max(objective.score([{m: each[m] for m in METRICS} for each in asked])))
+
+
+def test_solves_that_prove_nothing_do_not_make_a_plan_sure():
+    with pytest.warns(pf.PivotfitWarning, match="not proven"):
+        sure = pf.optimize(objective_of("binaries"), solve).certainty(solves=3)
+    assert not sure.enough
+    assert np.isnan(sure.share_best)
+
+
 def test_a_function_that_hangs_is_left_behind():
     calls, release = count(), threading.Event()
     with pytest.warns(pf.PivotfitWarning, match="The time ran out"):

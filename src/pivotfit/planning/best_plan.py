@@ -30,6 +30,34 @@ class Solved(NamedTuple):
     seconds_left: float  # of the time limit
 
 
+class Basis(NamedTuple):
+    """The words for what an objective was learned from."""
+
+    range: str
+    saw: str
+    heading: str
+    check: str
+    more: str
+    evidence: str
+
+
+_ANSWERS = Basis(
+    "the range that the experts saw",
+    "they saw",
+    "The experts saw",
+    "Show it to them",
+    "ask the experts more",
+    "answers",
+)
+_DECISIONS = Basis(
+    "the range of the past decisions", "they had", "Past decisions", "Have it checked", "add decisions", "decisions"
+)
+
+
+def basis_of(objective: Objective) -> Basis:
+    return _DECISIONS if objective.method == "decisions" else _ANSWERS
+
+
 class Examination(NamedTuple):
     certainty: Certainty | None
     price_ranges: dict[str, tuple[float, float]] | None
@@ -42,7 +70,8 @@ class BestPlan(Plan):
 
     Attributes:
         error: No plan scores more than this above it. It is 0 unless there are chords, or the plan is not proven.
-        proven: False if the solve stopped at its time limit or its gap, or a solver of costs met a curved score.
+        proven: False if the solve stopped before its optimum, or a solver of costs met a curved score.
+        interrupted: Whether Ctrl-C ended the search for it.
         stay_inside: Whether the metrics were held within the range that the experts saw.
         objective: The one that it maximises.
     """
@@ -50,6 +79,7 @@ class BestPlan(Plan):
     score: float
     error: float
     proven: bool
+    interrupted: bool
     stay_inside: bool
     objective: Objective = field(repr=False)
     solved: Solved = field(repr=False)

@@ -191,11 +191,14 @@ class _Plausible:
         def job(score: Score) -> Job:
             def solve(deadline: float, is_hard: bool) -> Found | None:
                 try:
-                    return self._planner.best(score, deadline, 0.005 * is_hard * score.full)
+                    found = self._planner.best(score, deadline, 0.005 * is_hard * score.full)
                 except Unbounded:
                     if score is self._score:
                         raise
                     return None
+                if found.interrupted:
+                    raise KeyboardInterrupt
+                return found
 
             return solve
 

@@ -30,7 +30,7 @@ from pivotfit.objective.embedding.score import Criteria, Score
 from pivotfit.planning.metrics import MetricColumns, Plan, solution_of
 from pivotfit.planning.planner import Aim, Found, Planner, Unbounded
 from pivotfit.planning.program import NamedProgram
-from pivotfit.solvers.highs import Model, OutOfTime, is_feasible, near_relaxation, value_range
+from pivotfit.solvers.highs import Interrupted, Model, OutOfTime, is_feasible, near_relaxation, value_range
 from pivotfit.tables.names import listed, quoted
 
 # Weights in raw units can differ a millionfold, and HiGHS's default of 1e-7 would overlook the small ones.
@@ -39,7 +39,7 @@ TOLERANCE = 1e-9
 _SLACK = 1e-7
 _MOST_NARROWINGS = 4
 _TIME_FOR_TIES = 0.15  # the share of a time limit that is kept for breaking them
-_SECONDS_FOR_TIES = 10.0
+_SECONDS_FOR_TIES, _SECONDS_AFTER_CTRL_C = 10.0, 2.0
 _GIVE_BOUND = "Bound its column in the program, or give ", Option("stay_inside", True), "."
 
 
@@ -89,21 +89,29 @@ class ProgramPlanner(Planner):
         free, now = [part.metric for part in self.untied(score).parts[len(score.parts) :]], time.monotonic()
         until = now + (deadline - now) * (1 - _TIME_FOR_TIES * bool(free and self.branches))
         combined, chord_error = self.combined(score, until)
-        found = self._highest(combined.program, chord_error, score, until, gap, None)
-        with suppress(OutOfTime):
-            for _ in range(_MOST_NARROWINGS):
-                if found.timed_out or not chord_error or found.error <= gap + 3 * CHORD_TOLERANCE * score.full:
-                    break
-                narrowed = self._narrowed(combined.program, score, score(found.metrics) - chord_error, until)
-                closer, closer_error = self.combined(score, until, narrowed)
-                again = self._highest(closer.program, closer_error, score, until, gap, found)
-                if again.timed_out or again.error > found.error / 2:
-                    break
-                combined, chord_error, found = closer, closer_error, again
-        if self.branches:  # the proof that no tie is left can take far longer than the plan did
-            deadline = min(deadline, time.monotonic() + max(time.monotonic() - now, _SECONDS_FOR_TIES))
-        with suppress(OutOfTime):
-            return self._undominated(score, found, free, deadline) if free else found
+        try:
+            found = self._highest(combined.program, chord_error, score, until, gap, None)
+        except Interrupted as stop:
+            found = self._cut_short(stop, _negated(combined.program))
+            found = replace(_judged(found, combined.program, chord_error, score), interrupted=True)
+        try:
+            with suppress(OutOfTime):
+                for _ in range(_MOST_NARROWINGS):
+                    if found.timed_out or not chord_error or found.error <= gap + 3 * CHORD_TOLERANCE * score.full:
+                        break
+                    narrowed = self._narrowed(combined.program, score, score(found.metrics) - chord_error, until)
+                    closer, closer_error = self.combined(score, until, narrowed)
+                    again = self._highest(closer.program, closer_error, score, until, gap, found)
+                    if again.timed_out or again.error > found.error / 2:
+                        break
+                    combined, chord_error, found = closer, closer_error, again
+            if self.branches:  # the proof that no tie is left can take far longer than the plan did
+                seconds = _SECONDS_AFTER_CTRL_C if found.interrupted else max(time.monotonic() - now, _SECONDS_FOR_TIES)
+                deadline = min(deadline, time.monotonic() + seconds)
+            with suppress(OutOfTime):
+                return self._undominated(score, found, free, deadline) if free else found
+        except KeyboardInterrupt:
+            return replace(found, interrupted=True)
         return found
 
     def rival(self, score: Score, start: Found, deadline: float, gap: float = 0.0) -> Found:
@@ -200,31 +208,31 @@ class ProgramPlanner(Planner):
             self._warm = model if reuse and not self.branches else self._warm
         try:
             outcome = model.attempt(None if start is None else start.raw)
-            if isinstance(outcome, NoOptimum):
-                return outcome
-            x, bound, timed_out = outcome.x, model.bound if gap and self.branches else math.inf, False
         except OutOfTime as stop:
-            if stop.x is None:
-                raise
-            x, bound, timed_out = stop.x, stop.bound, True
+            return self._cut_short(stop, program)
+        if isinstance(outcome, NoOptimum):
+            return outcome
+        return self._found(outcome.x, program, model.bound if gap and self.branches else math.inf)
+
+    def _found(self, x: Floats, program: Program, bound: float) -> Found:
         metrics = {name: metric.value(x) for name, metric in self._metrics.items()}
-        error = max(float(program.cost @ x) + program.offset - bound, 0.0)
-        return Found(metrics, x, error, not timed_out, timed_out)
+        return Found(metrics, x, max(float(program.cost @ x) + program.offset - bound, 0.0))
+
+    def _cut_short(self, stop: OutOfTime | Interrupted, program: Program) -> Found:
+        if stop.x is None:
+            raise stop
+        return replace(self._found(stop.x, program, stop.bound), proven=False, timed_out=True)
 
     def _highest(
         self, program: Program, chord_error: float, score: Score, deadline: float, gap: float, start: Found | None
     ) -> Found:
         begin = start and replace(start, raw=start.raw[: len(self._named.columns)])
-        found = self._least(replace(program, cost=-program.cost, offset=-program.offset), deadline, gap, begin)
+        found = self._least(_negated(program), deadline, gap, begin)
         if found is NoOptimum.INFEASIBLE:
             raise self._no_plan(deadline)
         if isinstance(found, NoOptimum):
             raise self._unbounded(score.metrics, deadline)
-        proven = found.proven and found.error <= _SLACK * score.full
-        if proven and not chord_error:
-            return replace(found, error=0.0)
-        ceiling = float(program.cost @ found.raw) + program.offset + found.error + chord_error
-        return replace(found, error=max(ceiling - score(found.metrics), 0.0), proven=proven)
+        return _judged(found, program, chord_error, score)
 
     def _narrowed(self, program: Program, score: Score, least: float, deadline: float) -> dict[str, Span]:
         """The range of each smooth metric among the plans to which `program` gives a score of at least `least`."""
@@ -260,8 +268,8 @@ class ProgramPlanner(Planner):
             if not is_feasible(self._named.program, deadline):
                 return self._named.infeasible(deadline)
             if self._stay_inside and not is_feasible(self._constraints({}), deadline):
-                lack = f"No plan of {self.name} lies within the range that the experts saw. Leave out "
-                return InputError(lack, Option("stay_inside"), ", or let them compare plans of this program.")
+                lack = f"No plan of {self.name} lies within the range that the objective was learned on. Leave out "
+                return InputError(lack, Option("stay_inside"), ", or learn from plans of this program.")
         return InputError(
             f"No plan of {self.name} has a score: each criterion in words needs exactly one of its 0/1 columns "
             "at 1, a square root needs a value of at least 0, and a logarithm one above 0. Check those columns."
@@ -277,6 +285,19 @@ class ProgramPlanner(Planner):
             f"{self.name} is unbounded: {listed(moves)} without end, and that counts as better. "
             "Bound it in the program, or check which metrics are costs."
         )
+
+
+def _negated(program: Program) -> Program:
+    return replace(program, cost=-program.cost, offset=-program.offset)
+
+
+def _judged(found: Found, program: Program, chord_error: float, score: Score) -> Found:
+    """With its error in the score itself, and not in the chords that `program` maximises."""
+    proven = found.proven and found.error <= _SLACK * score.full
+    if proven and not chord_error:
+        return replace(found, error=0.0)
+    ceiling = float(program.cost @ found.raw) + program.offset + found.error + chord_error
+    return replace(found, error=max(ceiling - score(found.metrics), 0.0), proven=proven)
 
 
 def _joined(named: NamedProgram, block: Block, inputs: list[int]) -> NamedProgram:

@@ -66,25 +66,28 @@ class FunctionPlanner(Planner):
         return self._solved(costs, deadline)
 
     def best(self, score: Score, deadline: float, gap: float = 0.0) -> Found:
-        """A curved score is approached by its tangents, at the running mean of the plans, as Frank and Wolfe do."""
         point = {name: self._middle(column) for name, column in self.criteria.columns.items()}
         latest = self._solved(self._tangent(score, point, 0.5), deadline)
-        with suppress(SolverError):  # the plans so far stand
-            for where, value in dict.fromkeys(
-                (p.where, x) for p in score.parts if p.where for x in self._values(p.where)
-            ):
-                self._solved(self._tangent(score, point | {where: value}, 0.5), deadline)
-            for step in range(_MOST_TANGENTS if curved_criteria(score) else 0):
-                share, levels = 2 / (step + 2), self._highest(score).metrics
-                for name, column in self.criteria.columns.items():
-                    mean = (
-                        None
-                        if column.levels
-                        else (1 - share) * float(point[name]) + share * float(latest.metrics[name])
-                    )
-                    point[name] = levels[name] if mean is None else mean
-                latest = self._solved(self._tangent(score, point, share / 10), deadline)
+        try:
+            with suppress(SolverError):  # the plans so far stand
+                self._explore(score, point, latest, deadline)
+        except KeyboardInterrupt:
+            return replace(self._highest(score), interrupted=True)
         return self._highest(score)
+
+    def _explore(self, score: Score, point: Metrics, latest: Found, deadline: float) -> None:
+        """A curved score is approached by its tangents, at the running mean of the plans, as Frank and Wolfe do."""
+        for where, value in dict.fromkeys((p.where, x) for p in score.parts if p.where for x in self._values(p.where)):
+            self._solved(self._tangent(score, point | {where: value}, 0.5), deadline)
+        for step in range(_MOST_TANGENTS if curved_criteria(score) else 0):
+            share, levels = 2 / (step + 2), self._highest(score).metrics
+            point = {
+                name: levels[name]
+                if column.levels
+                else (1 - share) * float(point[name]) + share * float(latest.metrics[name])
+                for name, column in self.criteria.columns.items()
+            }
+            latest = self._solved(self._tangent(score, point, share / 10), deadline)
 
     def rival(self, score: Score, start: Found, deadline: float, gap: float = 0.0) -> Found:
         self._solved(self._tangent(score, start.metrics, 0.05), deadline)

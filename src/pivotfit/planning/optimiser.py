@@ -112,6 +112,7 @@ class Optimiser:
             **vars(plan),
             error=found.error,
             proven=found.proven,
+            interrupted=found.interrupted,
             stay_inside=stay_inside,
             objective=objective,
             solved=solved,

@@ -1,5 +1,6 @@
 """`optimize`: the best plan under a learned objective."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterator, Mapping
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pivotfit.errors import Option, PivotfitWarning
 from pivotfit.objective.embedding.score import Score
 from pivotfit.objective.result import Objective
-from pivotfit.planning.best_plan import BestPlan
+from pivotfit.planning.best_plan import BestPlan, basis_of
 from pivotfit.planning.function import curved_criteria
 from pivotfit.planning.optimiser import NO_RANGES, Optimiser, Source
 from pivotfit.tables.names import listed, quoted
@@ -25,6 +26,8 @@ def optimize(
     encoding: str = "utf-8",
 ) -> BestPlan:
     """The plan that the objective scores highest. A metric that has no weight is still made as good as it can be.
+
+    Ctrl-C gives the best plan so far, if there is one, with a warning.
 
     Args:
         objective: From `learn_objective`, `learn_from_decisions` or `load`, or one of a `Camps`' objectives.
@@ -51,11 +54,17 @@ def optimize(
 
 
 def _remarks(plan: BestPlan) -> Iterator[PivotfitWarning]:
-    planner, score = plan.solved.planner, Score.of(plan.objective)
+    planner, score, basis = plan.solved.planner, Score.of(plan.objective), basis_of(plan.objective)
     if plan.solved.found.timed_out:
         amount = f"{100 * plan.error / score.full:.3g} points" if score.full else f"{plan.error:.3g}"
-        doubt = f"The time ran out, so the plan is not proven best: another may score up to {amount} more. "
-        yield PivotfitWarning(doubt, "Raise ", Option("time_limit"), ".")
+        bound = f": another may score up to {amount} more" if math.isfinite(plan.error) else ""
+        if plan.interrupted:
+            yield PivotfitWarning(f"Ctrl-C stopped the solve, so the plan is not proven best{bound}.")
+        else:
+            doubt = f"The time ran out, so the plan is not proven best{bound}. Raise "
+            yield PivotfitWarning(doubt, Option("time_limit"), ".")
+    elif plan.interrupted:
+        yield PivotfitWarning("Ctrl-C stopped the last solves, which might have improved the plan.")
     if not planner.takes_limits and (curved := curved_criteria(score)):
         yield PivotfitWarning(
             f"The plan is not proven best: {planner.name} takes one cost for each unit, and no such cost stands for "
@@ -64,8 +73,8 @@ def _remarks(plan: BestPlan) -> Iterator[PivotfitWarning]:
         )
     if plan.outside:
         places = (f"{quoted(m)} is {plan.metrics[m]:.6g}, not {a:.6g} to {b:.6g}" for m, (a, b) in plan.outside.items())
-        doubt = f"The plan lies outside the range that the experts saw, where the score is a guess: {'; '.join(places)}"
+        doubt = f"The plan lies outside {basis.range}, where the score is a guess: {'; '.join(places)}"
         remedy = (", or give ", Option("stay_inside", True)) if planner.takes_limits else ()
-        yield PivotfitWarning(doubt, ". Show it to them", *remedy, ".")
+        yield PivotfitWarning(doubt, f". {basis.check}", *remedy, ".")
     if not score.full:
         yield PivotfitWarning(f"{NO_RANGES} Learn it again to see whether the plan lies inside them.")

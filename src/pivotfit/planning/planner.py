@@ -22,6 +22,7 @@ class Found:
     error: float = 0.0  # no plan scores more than this above it
     proven: bool = True  # whether that error comes only from chords
     timed_out: bool = False
+    interrupted: bool = False  # by Ctrl-C
 
 
 class Aim(NamedTuple):
@@ -55,7 +56,7 @@ class Planner(ABC):
 
     @abstractmethod
     def best(self, score: Score, deadline: float, gap: float = 0.0) -> Found:
-        """The plan with the highest score, with no metric worse than it need be."""
+        """The plan with the highest score, with no metric worse than it need be. On Ctrl-C, the best so far."""
 
     @abstractmethod
     def rival(self, score: Score, start: Found, deadline: float, gap: float = 0.0) -> Found:

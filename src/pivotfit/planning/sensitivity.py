@@ -19,7 +19,8 @@ _FEWEST_SOLVES = 10
 # A hard program's solves stop within this share of the 100 points from their optimum.
 _GAP = 1e-3
 # An expected loss of fewer points than this is too small to be worth more of the experts' time.
-_SMALL_LOSS = 0.5
+SMALL_LOSS = 0.5
+NOTHING = 0.05  # points
 _DRAWING, _RANGING = "Solving under other plausible weights", "Finding the price ranges"
 
 
@@ -30,15 +31,17 @@ class Certainty:
     A loss is by how much the best plan under one of those beats this one, in points: 100 span all that the experts saw.
 
     Attributes:
-        share_best: The share of those objectives under which no plan beats it.
+        share_best: The share of those objectives under which no plan beats it. It is NaN, or null in JSON, where it is
+            not known: the plan is not `inside`, or solves were cut short.
         worst_loss: The greatest loss that was found.
         resamples: How many objectives there were.
         expected_loss: The mean loss.
         solves: For how many of them the optimiser solved.
         unproven: The points that the expected loss may be higher by, since solves were cut short.
-        inside: Whether the plan lies within the range that the experts saw. If not, the figures take for granted that
+        inside: Whether the plan lies within the range that the experts saw. If not, the losses take for granted that
             their prices hold beyond it, and the plan is not sure whatever they say.
-        enough: Whether more answers no longer pay: the plan is inside, and expects to lose under half a point.
+        enough: Whether more answers no longer pay: the plan is inside, and both its expected loss and what is
+            unproven are under half a point.
     """
 
     share_best: float
@@ -106,9 +109,10 @@ def certainty(
     expected = float(losses.mean() + unsolved * np.mean(losses[solved] - without_own))
     share = float(np.mean(losses == 0) - unsolved * np.mean((losses[solved] > 0) & (without_own == 0)))
     unproven = float(np.mean([0.0 if rival.proven else points[k] * rival.error for k, rival in rivals.items()]))
-    enough = inside and expected < _SMALL_LOSS
+    enough = inside and max(expected, unproven) < SMALL_LOSS
+    share = max(share, 0.0) if inside and unproven < NOTHING else math.nan
     worst = max(float(losses.max()), expected)
-    return Certainty(max(share, 0.0), worst, len(draws), expected, len(solved), unproven, inside, enough)
+    return Certainty(share, worst, len(draws), expected, len(solved), unproven, inside, enough)
 
 
 def price_ranges(

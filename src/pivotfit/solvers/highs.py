@@ -65,6 +65,14 @@ class OutOfTime(SolverError):
         self.x, self.bound = x, bound
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended branch and bound after it had found `x`. No solution costs under `bound`."""
+
+    def __init__(self, x: Floats, bound: float) -> None:
+        super().__init__()
+        self.x, self.bound = x, bound
+
+
 class Model:
     """A program held by HiGHS. After a change of costs or bounds, the next solve starts from the last basis.
 
@@ -153,13 +161,18 @@ class Model:
             if start is not None:
                 whole = self._columns[: len(start)][self._program.is_integer[: len(start)]]
                 self._highs.setSolution(len(whole), whole, np.round(start[whole]))
-            status = self._run()
+            try:
+                status = self._run()
+            except KeyboardInterrupt:
+                if found := self._rounded():
+                    raise Interrupted(found.x, self._dual_bound()) from None
+                raise
             if status in (HighsModelStatus.kUnbounded, HighsModelStatus.kUnboundedOrInfeasible):
                 feasible = is_feasible(self._program, self.deadline)
                 return NoOptimum.UNBOUNDED if feasible else NoOptimum.INFEASIBLE
             if status == HighsModelStatus.kInfeasible:
                 return NoOptimum.INFEASIBLE
-            found, bound = self._rounded(), self._unscaled(self._highs.getInfo().mip_dual_bound)
+            found, bound = self._rounded(), self._dual_bound()
             if status == HighsModelStatus.kTimeLimit:
                 raise OutOfTime(found.x if found else None, bound)
             self._require_optimal(status)
@@ -183,6 +196,9 @@ class Model:
         fixed._set(dual_feasibility_tolerance=self._tolerance)
         outcome = fixed.attempt()
         return outcome if isinstance(outcome, Solution) else None
+
+    def _dual_bound(self) -> float:
+        return self._unscaled(self._highs.getInfo().mip_dual_bound)
 
     def _size(self, x: Floats) -> float:
         """The size of the terms in the cost of x, with a floor for an x near 0."""

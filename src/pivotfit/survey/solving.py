@@ -16,6 +16,7 @@ from threading import Event, Thread
 import pivotfit as pf
 from pivotfit.objective.embedding.score import Score
 from pivotfit.planning.optimiser import Optimiser
+from pivotfit.planning.sensitivity import SMALL_LOSS
 from pivotfit.reports.document import Finding, Section
 from pivotfit.reports.shared.cells import percent
 from pivotfit.survey.embedding import fragment, without_options
@@ -24,7 +25,6 @@ from pivotfit.survey.results import KEEP_ASKING, Fit, Verdict, fit_apart
 from pivotfit.survey.store import Store
 
 _POLL, _RETRY, _PARTING = 0.2, 30.0, 5.0  # seconds
-_SLIGHT = 0.5  # points
 
 # A solver in pure Python keeps the interpreter for this long whenever a request lets go of it, which is hundreds of
 # times for one question. Python's own 5 ms would add up to a delay.
@@ -123,7 +123,7 @@ class Solver:
         """It is not offered as the best, since the solver may now have a problem in which it is infeasible."""
         score = Score.of(best.objective)
         rival = max(self._store.plans.values(), key=lambda plan: score(plan.metrics))
-        if (lead := 100 * (score(rival.metrics) - best.score) / score.full) < _SLIGHT:
+        if (lead := 100 * (score(rival.metrics) - best.score) / score.full) < SMALL_LOSS:
             return None
         why = "Either the solver stops short of the optimum, or its problem has changed."
         return Finding(f"The earlier plan {rival.id} scores {lead:.1f} points more. {why}", warning=True)
@@ -137,9 +137,9 @@ def _verdict(sure: pf.Certainty, doubt: Verdict | None, *, is_beaten: bool) -> V
     if not sure.inside:
         return Verdict(KEEP_ASKING, "The best plan lies outside the range that the experts saw, so they see it next.")
     loss = f"The best plan is expected to lose {_points(sure.expected_loss)} of 100 points to the experts' own best."
-    if not sure.enough:
+    if sure.expected_loss >= SMALL_LOSS:
         return Verdict(KEEP_ASKING, loss)
-    if is_beaten or sure.unproven >= _SLIGHT:
+    if is_beaten or not sure.enough:
         return Verdict("More answers seem not to pay", f"{loss} The solver is not exact, so the loss may be higher.")
     return Verdict("More answers no longer pay", loss, settled=True)
 
@@ -156,7 +156,8 @@ def _described(best: pf.BestPlan, sure: pf.Certainty | None, rival: Finding | No
         facts = [
             ("points of 100 are its expected loss", _points(sure.expected_loss)),
             ("points are the greatest loss found", _points(sure.worst_loss)),
-            ("is its chance of being best", percent(sure.share_best, 0)),
         ]
+        if not math.isnan(sure.share_best):
+            facts.append(("is its chance of being best", percent(sure.share_best, 0)))
     blocks = [block for section in filter(None, document.sections[:2]) for block in section.blocks]
     return fragment(replace(document, subtitle="", facts=facts, sections=[Section("", [rival, *blocks])]))

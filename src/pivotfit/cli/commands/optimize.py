@@ -60,7 +60,7 @@ def optimize(
         tell(f"Wrote the program to {write}")
     report = pf.report(plan, trust=False)
     try:
-        if trust:
+        if trust and not plan.interrupted:
             tell(f"{report.document.headline} Checking how sure that is; Ctrl-C skips the check.")
             if showing.output:
                 report.save_tables(showing.output)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from pivotfit.errors import Option, Words
 from pivotfit.objective.embedding.score import Score
-from pivotfit.planning.best_plan import BestPlan, Examination
+from pivotfit.planning.best_plan import Basis, BestPlan, Examination, basis_of
 from pivotfit.planning.metrics import Plan
-from pivotfit.planning.sensitivity import Certainty
+from pivotfit.planning.sensitivity import NOTHING, SMALL_LOSS, Certainty
 from pivotfit.planning.tables import solution_table
 from pivotfit.reports.document import (
     Block,
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 _DIGITS = 6
 _MOST_ROWS = 20
-_NOTHING = 0.05  # points
 _TESTS = {"certainty": "How sure the plan is", "price_ranges": "The price ranges"}
 
 
@@ -45,12 +44,12 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     values = listed((f"{name} {_cell(score, name, value)}" for name, value in plan.metrics.items()), 8)
     findings = [
         *_standing(plan, score, gains, rival),
-        _how_sure(examined.certainty) if examined.certainty else None,
+        _how_sure(examined.certainty, basis_of(plan.objective)) if examined.certainty else None,
         *(Finding(Words(f"{_TESTS[test]}: not tested. ", why)) for test, why in examined.not_tested.items()),
     ]
     caption = f"Where the plan gains on {rival}, and what it gives up for that."
     figure = Figure(lambda: _gains_figure(gains), "The points that the plan gains or loses in each metric", caption)
-    differs = any(abs(gain) >= _NOTHING for gain in gains.values())
+    differs = any(abs(gain) >= NOTHING for gain in gains.values())
     solution = solution_table([plan])
     metrics = _metric_table(plan, score, gains, rival)
     return Document(
@@ -69,6 +68,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
             "score": plan.score,
             "error": plan.error,
             "proven": plan.proven,
+            "interrupted": plan.interrupted,
             "stay_inside": plan.stay_inside,
             "outside": plan.outside,
             "best_item": plan.objective.best_item,
@@ -92,53 +92,59 @@ def _gains(plan: BestPlan) -> dict[str, float]:
 
 
 def _standing(plan: BestPlan, score: Score, gains: dict[str, float], rival: str) -> Iterator[Finding]:
+    basis = basis_of(plan.objective)
     if gains:
         lead, best = sum(gains.values()), f"{rival}, the best that the experts saw"
         is_free = plan.proven and not plan.stay_inside and plan.solved.planner.takes_limits
         cause = ", which this program cannot match" if lead < 0 and is_free else ""
         unit = "100 points span the worst to the best of every metric."
         differs = f"It scores {_points(abs(lead))} {'more' if lead > 0 else 'less'} than {best}{cause}. {unit}"
-        yield Finding(differs if abs(lead) >= _NOTHING else f"It scores the same as {best}.")
+        yield Finding(differs if abs(lead) >= NOTHING else f"It scores the same as {best}.")
     if plan.stay_inside:
-        held = " held every metric within the range that the experts saw. A plan beyond it may score more."
+        held = f" held every metric within {basis.range}. A plan beyond it may score more."
         yield Finding(Words(Option("stay_inside", True), held))
-    if math.isinf(plan.error) and not plan.solved.found.timed_out:
-        yield Finding(
-            "The solver takes only fixed costs, and the score is curved, so another plan may score more.", True
-        )
+    cut_short = plan.solved.found.timed_out
+    stopped = "Ctrl-C stopped the solve" if plan.interrupted else "The time ran out"
+    if math.isinf(plan.error):
+        cause = stopped if cut_short else "The solver takes only fixed costs, and the score is curved"
+        yield Finding(f"{cause}, so another plan may score more.", True)
     elif plan.error:
         amount = _points(100 * plan.error / score.full) if score.full else number(plan.error, 2)
-        stopped = "The time ran out" if plan.solved.found.timed_out else "The solve stopped at its gap"
-        cause = "Curves were replaced by chords" if plan.proven else stopped
+        early = stopped if cut_short else "The solve stopped at its gap"
+        cause = "Curves were replaced by chords" if plan.proven else early
         bound = "less than 0.01 points" if amount.startswith("under") else f"up to {amount}"
-        yield Finding(f"{cause}, so another plan may score {bound} more.", plan.solved.found.timed_out)
+        yield Finding(f"{cause}, so another plan may score {bound} more.", cut_short)
     if plan.outside:
         places = "; ".join(
-            f"{shortened(name)} is {_cell(score, name, plan.metrics[name])}, where they saw {_span(score, name)}"
+            f"{shortened(name)} is {_cell(score, name, plan.metrics[name])}, where {basis.saw} {_span(score, name)}"
             for name in list(plan.outside)[:8]
         )
         remedy = (", or give ", Option("stay_inside", True)) if plan.solved.planner.takes_limits else ()
-        doubt = f"The plan is not sure, since it lies outside the range that the experts saw: {places}. Show it to them"
+        doubt = f"The plan is not sure, since it lies outside {basis.range}: {places}. {basis.check}"
         yield Finding(Words(doubt, *remedy, "."), warning=True)
     elif not score.full:
         yield Finding("The objective's file does not hold the ranges that the experts saw, so they were not checked.")
 
 
-def _how_sure(sure: Certainty) -> Finding:
+def _how_sure(sure: Certainty, basis: Basis) -> Finding:
     if math.isinf(sure.worst_loss):
-        return Finding("Under some plausible weights the program is unbounded. Bound its metrics, or ask more.", True)
+        unbounded = "Under some plausible weights the program is unbounded."
+        return Finding(f"{unbounded} Bound its metrics, or {basis.more}.", True)
     loss = f"its expected loss is {_points(sure.expected_loss)}"
-    if sure.unproven >= _NOTHING:
+    if sure.unproven >= NOTHING:
         doubt = "Some solves were not proven, so the loss may be higher"
         loss += f". {doubt}{f', by up to {_points(sure.unproven)}' if math.isfinite(sure.unproven) else ''}"
     if not sure.inside:
-        return Finding(f"Only if their prices hold out there, {loss}.")
-    advice = "More answers would gain little." if sure.enough else "If that matters, ask the experts more."
-    if sure.share_best == 1 and sure.unproven < _NOTHING:
+        return Finding(f"Only if the prices hold out there, {loss}.")
+    advice = f"More {basis.evidence} {'would' if sure.enough else 'seem to'} gain little."
+    if sure.expected_loss >= SMALL_LOSS:
+        advice = f"If that matters, {basis.more}."
+    if sure.share_best == 1:
         return Finding(f"No better plan was found under any of {sure.resamples} plausible objectives. {advice}")
-    share, worst = percent(sure.share_best, 0), _points(sure.worst_loss)
-    rest = f"It is best under about {share} of them, and the greatest loss found is {worst}. "
-    return Finding(f"Over {sure.resamples} plausible objectives, {loss}. {rest * (sure.unproven < _NOTHING)}{advice}")
+    if not math.isnan(sure.share_best):
+        share, worst = percent(sure.share_best, 0), _points(sure.worst_loss)
+        loss += f". It is best under about {share} of them, and the greatest loss found is {worst}"
+    return Finding(f"Over {sure.resamples} plausible objectives, {loss}. {advice}")
 
 
 def _metric_table(plan: BestPlan, score: Score, gains: dict[str, float], rival: str) -> Table:
@@ -154,7 +160,7 @@ def _metric_table(plan: BestPlan, score: Score, gains: dict[str, float], rival: 
             "This plan": [_cell(score, name, plan.metrics.get(name)) for name in names],
             f"Best seen: {rival}": [_cell(score, name, best.get(name)) for name in names] if gains else None,
             "Points gained": [f"{round(gains.get(name, 0.0), 1) + 0.0:+.1f}" for name in names] if gains else None,
-            "The experts saw": seen if any(seen) else None,
+            basis_of(plan.objective).heading: seen if any(seen) else None,
         }
     )
 
