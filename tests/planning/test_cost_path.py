@@ -2,6 +2,7 @@ import gzip
 import pickle
 from fractions import Fraction
 from itertools import combinations, count, pairwise, permutations, product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -270,3 +271,8 @@ def test_bad_arguments(program, direction, bounds, message):
 def test_t_must_lie_on_the_path(t, message):
     with pytest.raises(pf.InputError, match=message):
         pf.cost_path(ARRAYS, [0, 1]).objective(t)
+
+
+def test_a_path_that_4eaf981_pickled_has_a_report():
+    path = pickle.loads((Path(__file__).with_name("samples") / "cost-path-2.pickle").read_bytes())
+    assert f"{len(path.breakpoints)} breakpoint" in str(pf.report(path))

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import highspy
 import numpy as np
 import pandas as pd
 import pytest
-from planning.portfolio import PLANS, SHAPES, hard_rows, learned, lp_text, objective_of, shortfall
+from planning.portfolio import PLANS, SHAPES, hard_rows, learned, lp_text, objective_of, shortfall, solve
 from scipy.optimize import minimize_scalar
 
 import pivotfit as pf
@@ -52,6 +53,14 @@ def test_chords_keep_within_their_stated_error_whatever_the_bounds(saved, bounds
     best = minimize_scalar(lambda late: -score_of(parts, {"gain": 20 + 4 * late, "late": late}), bounds=(0, 99))
     plan = pf.optimize(objective, saved(TRADE.format(bounds)))
     assert -1e-9 <= -best.fun - plan.score <= plan.error < 1e-3 * np.ptp(objective.score(GRID))
+
+
+@pytest.mark.parametrize("is_program", [True, False])
+def test_a_plan_can_be_pickled_and_then_examined(saved, is_program):
+    plan = pf.optimize(objective_of("linear"), saved(lp_text()) if is_program else solve)
+    copy = pickle.loads(pickle.dumps(plan))
+    assert (copy.metrics, copy.solution) == (plan.metrics, plan.solution)
+    assert copy.certainty(solves=2) == plan.certainty(solves=2)
 
 
 def test_a_metric_without_weight_is_not_left_slack(saved):

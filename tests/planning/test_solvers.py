@@ -25,6 +25,7 @@ size = (costs["a"] ** 2 + costs["b"] ** 2) ** 0.5
 print("solving {a}")
 print(json.dumps({"a": 9 - 9 * costs["a"] / size, "b": 9 - 9 * costs["b"] / size, "rows": [{"x": 1}]}, indent=1))
 print("done")
+print('{"level": "info", "a": "is solved"}')
 """
 
 
@@ -185,6 +186,37 @@ def test_a_plan_keeps_its_table_and_picture(tmp_path, table):
     page = pf.report(plan, trust=False).to_html()
     assert "data:image/svg+xml;base64,PHN2Zy8+" in page
     assert "&lt;b&gt;" in page
+
+
+def test_a_solution_is_kept_though_the_solver_fills_its_arrays_again():
+    array, lists = np.zeros(8), {"take": [[]]}
+
+    def reusing(costs):
+        plan = solve(costs)
+        array[:] = lists["take"][0][:] = plan["take"]
+        return plan | {"array": array, "lists": lists}
+
+    for plan in plans_of(reusing, n=3):
+        assert plan.solution["array"].tolist() == plan.solution["lists"]["take"][0] == plan.solution["take"]
+
+
+def test_a_solution_keyed_by_tuples_is_reported_and_saved(tmp_path):
+    def keyed(costs):
+        return solve(costs) | {"works": {("Ann", 3): np.int64(1)}, "nodes": np.int64(4), "hours": np.arange(2)}
+
+    assert '{"Ann,3":1}' in str(pf.report(pf.optimize(objective_of("linear"), keyed), trust=False))
+    plans_of(keyed, n=2).save_solutions(tmp_path / "solutions.csv")
+    assert list(pd.read_csv(tmp_path / "solutions.csv").P1[1:]) == ['{"Ann,3":1}', "4", "[0,1]"]
+
+
+def test_a_better_plan_that_a_rough_solver_gives_later_is_not_lost():
+    calls, objective = count(), objective_of("linear")
+    plan = pf.optimize(objective, lambda costs: solve(costs) if next(calls) else PLANS.iloc[0].to_dict())
+    assert "the solver stops short of the optimum" in str(pf.report(plan, trust=False))
+    report = pf.report(plan)
+    assert "A later solve gave a plan that scores" in str(report)
+    assert not report.to_dict()["proven"]
+    assert shortfall(objective, report.to_dict()["better_plan"]["metrics"]) < 1e-9
 
 
 def test_plans_come_one_by_one_and_go_on_after_a_restart():

@@ -18,7 +18,7 @@ from typing import IO, Any
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, SolverError
 from pivotfit.solvers.highs import OutOfTime
-from pivotfit.tables.names import quoted, shortened
+from pivotfit.tables.names import folded, quoted, shortened
 
 _MOST_OUTPUT = 64 * 2**20  # bytes
 _POLL = 0.05  # seconds
@@ -78,7 +78,7 @@ class SolverCommand:
             if code:
                 said = _last_line(_text(err)) or _last_line(_text(out))
                 raise SolverError(f"The solver {quoted(self)} failed with exit code {code}{said and ': '}{said}.")
-            return self._plan(_text(out))
+            return self._plan(_text(out), costs)
 
     def _wait(
         self, process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], deadline: float, stop: Event
@@ -95,17 +95,19 @@ class SolverCommand:
             if sum(os.fstat(file.fileno()).st_size for file in outputs) > _MOST_OUTPUT:
                 raise SolverError(f"The solver {quoted(self)} printed over {_MOST_OUTPUT >> 20} MiB. Turn its log off.")
 
-    def _plan(self, text: str) -> dict[str, Any]:
-        """The last object that begins a line, and is not inside another."""
-        plan, end = None, 0
+    def _plan(self, text: str, costs: Mapping[str, float]) -> dict[str, Any]:
+        """Of the objects that begin a line, the last that has the most metrics. The others are taken for a log."""
+        objects: list[dict[str, Any]] = []
+        end, metrics = 0, {folded(name) for key in costs for name in (key, key.partition(":")[0])}
         for start in re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE):
             if start.end() >= end:
                 with suppress(ValueError, RecursionError):
-                    plan, end = json.JSONDecoder().raw_decode(text, start.end())
-        if plan is None:
+                    found, end = json.JSONDecoder().raw_decode(text, start.end())
+                    objects.append(found)
+        if not objects:
             printed = f"Its output ends: {_last_line(text)}" if text.strip() else "It printed nothing"
             raise SolverError(f"The solver {quoted(self)} must print the plan as a JSON object. {printed}.")
-        return dict(plan)
+        return max(reversed(objects), key=lambda each: len(metrics.intersection(map(folded, each))))
 
 
 def _split(command: str) -> list[str]:

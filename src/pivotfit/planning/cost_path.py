@@ -52,6 +52,9 @@ class CostPath:
     direction: dict[str, float] = field(default_factory=dict)  # of the columns whose costs move
     source: str = "The program"
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"direction": {}} | state)  # an older pickle has none
+
     @property
     def bounds(self) -> tuple[float, float]:
         return self.pieces[0].low, self.pieces[-1].high

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
@@ -93,6 +94,10 @@ class FunctionPlanner(Planner):
         self._solved(self._tangent(score, start.metrics, 0.05), deadline)
         return self._highest(score)
 
+    def better_than(self, found: Found, score: Score) -> Plan | None:
+        best = self._highest(score)
+        return self.plan(best, "") if score(best.metrics) - score(found.metrics) > TIE_BREAK * score.full > 0 else None
+
     def _highest(self, score: Score) -> Found:
         untied, own = self.untied(score), self.criteria.columns.items()
         usable = [
@@ -169,7 +174,7 @@ class FunctionPlanner(Planner):
         if not hasattr(answer, "items"):
             wanted = f"a dict with a value for each of {listed(self._keys.values())}"
             raise SolverError(f"{self._subject} must return {wanted}, not {quoted(repr(answer))}.")
-        rest = dict(answer.items())
+        rest = {key: _snapshot(value) for key, value in answer.items()}
         spelt, metrics = {folded(key): key for key in rest}, {}
         for name, key in self._keys.items():
             if (own := key if key in rest else spelt.get(folded(key))) not in rest:
@@ -193,6 +198,15 @@ class FunctionPlanner(Planner):
                     return number
         wanted = f"one of {listed(column.levels)}" if column.levels else "a finite number"
         raise SolverError(f"{self._subject} gave {quoted(column.name)} the value {quoted(given)}. Return {wanted}.")
+
+
+def _snapshot(value: Any) -> Any:
+    """A solver may fill the same lists, arrays or frames again with its next plan."""
+    if isinstance(value, dict):
+        return {key: _snapshot(each) for key, each in value.items()}
+    if type(value) in (list, tuple, set):
+        return type(value)(map(_snapshot, value))
+    return copy(value) if hasattr(value, "__array__") else value
 
 
 def _table(given: Any) -> list[list[str]] | None:

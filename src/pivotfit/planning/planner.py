@@ -45,10 +45,21 @@ class Planner(ABC):
     takes_limits = False  # whether an aim may have more than weights
     branches = False  # whether a solve that is cut short still gives a plan
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A plan is pickled with its planner, whose event and running model cannot be."""
+        return vars(self) | {"stop": None, "_warm": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, stop=Event())
+
     def untied(self, score: Score) -> Score:
         """With a slight reward for each of the plans' metrics that the score leaves free."""
         score = replace(score, criteria=self.criteria)
         return score.plus(score.tie_breaks(self.criteria.columns))
+
+    def better_than(self, found: Found, score: Score) -> Plan | None:
+        """A plan that beats it, if a solver that is only roughly optimal has given one since."""
+        return None
 
     @abstractmethod
     def cheapest(self, aim: Aim, deadline: float, gap: float = 0.0, start: Found | None = None) -> Found | None:

@@ -1,9 +1,11 @@
 """Plans as tables: their metrics for the experts, and their solutions."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic_core import to_json
 
 from pivotfit.objective.embedding.score import Criteria
 from pivotfit.planning.metrics import Plan
@@ -17,15 +19,9 @@ Table: TypeAlias = dict[str, list[Any]]
 _DIGITS = 5
 
 
-class HasCriteria(Protocol):
-    criteria: Criteria
-
-
-def items_table(
-    plans: Sequence[Plan], source: HasCriteria, earlier: Items | None = None
-) -> Mapping[str, Sequence[Any]]:
+def items_table(plans: Sequence[Plan], criteria: Criteria, earlier: Items | None) -> Mapping[str, Sequence[Any]]:
     """Below any `earlier` items, and with the columns that tell `ask` and `learn` the costs and the order of levels."""
-    table, criteria = metric_table(plans, source.criteria), source.criteria
+    table = metric_table(plans, criteria)
     return with_declarations(_joined(earlier, table) if earlier else table, criteria.columns.values(), criteria.costs)
 
 
@@ -47,8 +43,24 @@ def solution_table(plans: Sequence[Plan]) -> Table:
     return {"column": list(map(str, keys))} | {plan.id: [_cell(plan.solution.get(k)) for k in keys] for plan in plans}
 
 
+def own_table(rows: Sequence[Sequence[str]]) -> Table:
+    """A solver's table by column. Its header may repeat a name, as a roster does its weekdays."""
+    header, *body = rows
+    return {name + " " * header[:k].count(name): [row[k] for row in body] for k, name in enumerate(header)}
+
+
+def json_text(value: object) -> str:
+    """A solver's solution may hold anything: arrays become lists, and what JSON has no form for becomes text."""
+
+    def plain(other: object) -> object:
+        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
+
+    return to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=plain).decode()
+
+
 def _cell(value: object) -> object:
-    return value if value is None or isinstance(value, int | float | str) else json.dumps(value, default=str)
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if value is None or isinstance(value, int | float | str) else json_text(value)
 
 
 def _rounded(values: list[float]) -> list[Any]:

@@ -11,12 +11,13 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Red
 from pydantic import BaseModel, Field
 
 from pivotfit.planning.metrics import Plan
+from pivotfit.planning.tables import json_text
 from pivotfit.reports.formats.html import style_sheet
 from pivotfit.survey.guard import PICTURE_POLICY, Guard
 from pivotfit.survey.interview import Interviewer, picture_number
 from pivotfit.survey.overview import Overview
 from pivotfit.survey.plans import columns, record
-from pivotfit.survey.store import ConflictError, StorageError, Store, SupersededError, json_text
+from pivotfit.survey.store import ConflictError, StorageError, Store, SupersededError
 from pivotfit.tables.survey.content import PICTURE_TYPES
 from pivotfit.tables.survey.export import read_survey
 from pivotfit.tables.writing import csv_text

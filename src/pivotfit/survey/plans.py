@@ -10,7 +10,7 @@ from typing import Any
 from pivotfit.errors import InputError, Option, PivotfitError
 from pivotfit.planning.metrics import Plan
 from pivotfit.planning.optimiser import Optimiser
-from pivotfit.planning.tables import solution_table
+from pivotfit.planning.tables import own_table, solution_table
 from pivotfit.progress import announce
 from pivotfit.survey.changes import Change
 from pivotfit.survey.opening import SurveyOptions, check_options, open_survey
@@ -107,9 +107,7 @@ def record(plan: Plan) -> dict[str, object]:
 
 def columns(plan: Plan) -> Mapping[str, Sequence[object]]:
     """The solver's own table, or else a row for each part of the solution."""
-    if not plan.table:
-        whole = solution_table([Plan(plan.id, {}, {**plan.metrics, **plan.solution})])
-        return {"column": whole["column"], "value": whole[plan.id]}
-    header, *rows = plan.table
-    names = [name + " " * header[:k].count(name) for k, name in enumerate(header)]  # weekdays repeat
-    return {name: [row[k] for row in rows] for k, name in enumerate(names)}
+    if plan.table:
+        return own_table(plan.table)
+    whole = solution_table([Plan(plan.id, {}, {**plan.metrics, **plan.solution})])
+    return {"column": whole["column"], "value": whole[plan.id]}

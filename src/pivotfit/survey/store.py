@@ -12,11 +12,9 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
-from pydantic_core import to_json
-
 from pivotfit.errors import PivotfitError
 from pivotfit.planning.metrics import Picture, Plan
+from pivotfit.planning.tables import json_text
 from pivotfit.tables.survey.content import Content, Item
 from pivotfit.tables.survey.database import APPLICATION_ID, Answer, new_token, read_answers, write_items
 
@@ -252,15 +250,6 @@ class Store:
             "SELECT ?, coalesce(max(number), 0) + 1, ?, ?, 'open', ? FROM questions WHERE expert = ?",
             (expert, left, right, replied_at, expert),
         )
-
-
-def json_text(value: object) -> str:
-    """A solver's solution may hold anything: arrays become lists, and what JSON has no form for becomes text."""
-
-    def plain(other: object) -> object:
-        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
-
-    return to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=plain).decode()
 
 
 def _plan(name: str, metrics: str, solution: str, rows: str, picture_type: str, picture: bytes | None) -> Plan:

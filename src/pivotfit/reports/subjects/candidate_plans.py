@@ -38,7 +38,7 @@ def describe(plans: CandidatePlans) -> Document:
             "proven": plans.proven,
             "notes": plans.notes,
         },
-        sheets={"Plans": lambda: items_table(plans, plans, plans.earlier)},
+        sheets={"Plans": lambda: items_table(plans, criteria, plans.earlier)},
     )
 
 

@@ -10,7 +10,7 @@ from pivotfit.objective.embedding.score import Score
 from pivotfit.planning.best_plan import Basis, BestPlan, Examination, basis_of
 from pivotfit.planning.metrics import Plan
 from pivotfit.planning.sensitivity import NOTHING, SMALL_LOSS, Certainty
-from pivotfit.planning.tables import solution_table
+from pivotfit.planning.tables import own_table, solution_table
 from pivotfit.reports.document import (
     Block,
     Code,
@@ -41,9 +41,10 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     examined = plan.examine(price_ranges=price_ranges) if trust else Examination(None, None, {})
     score, gains = Score.of(plan.objective), _gains(plan)
     rival = plan.objective.best_label or "the best item"
-    values = listed((f"{name} {_cell(score, name, value)}" for name, value in plan.metrics.items()), 8)
+    better = plan.solved.planner.better_than(plan.solved.found, score)
     findings = [
         *_standing(plan, score, gains, rival),
+        better and _beaten(plan, better, score),
         _how_sure(examined.certainty, basis_of(plan.objective)) if examined.certainty else None,
         *(Finding(Words(f"{_TESTS[test]}: not tested. ", why)) for test, why in examined.not_tested.items()),
     ]
@@ -54,7 +55,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     metrics = _metric_table(plan, score, gains, rival)
     return Document(
         "The best plan",
-        headline=f"The best plan{'' if plan.proven else ' found'} has {values}.",
+        headline=f"The best plan{'' if plan.proven and not better else ' found'} has {_values(score, plan)}.",
         subtitle=f"From {plan.solved.planner.name.replace('The model', 'the model')}, under the learned objective.",
         sections=[
             Section("", findings),
@@ -67,7 +68,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
             "metrics": plan.metrics,
             "score": plan.score,
             "error": plan.error,
-            "proven": plan.proven,
+            "proven": plan.proven and not better,
             "interrupted": plan.interrupted,
             "stay_inside": plan.stay_inside,
             "outside": plan.outside,
@@ -75,6 +76,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
             "points_above_best_item": sum(gains.values()) if gains else None,
             **examined._asdict(),
             "solution": plan.solution,
+            "better_plan": better and {"metrics": better.metrics, "solution": better.solution},
         },
         sheets={
             "Solution": lambda: {"column": solution["column"], "value": solution[plan.id]},
@@ -95,8 +97,10 @@ def _standing(plan: BestPlan, score: Score, gains: dict[str, float], rival: str)
     basis = basis_of(plan.objective)
     if gains:
         lead, best = sum(gains.values()), f"{rival}, the best that the experts saw"
-        is_free = plan.proven and not plan.stay_inside and plan.solved.planner.takes_limits
-        cause = ", which this program cannot match" if lead < 0 and is_free else ""
+        is_program, cause = plan.solved.planner.takes_limits, ""
+        if lead < 0 and plan.proven and not plan.stay_inside:
+            rough = ", so either the solver stops short of the optimum or its problem has changed"
+            cause = ", which this program cannot match" if is_program else rough
         unit = "100 points span the worst to the best of every metric."
         differs = f"It scores {_points(abs(lead))} {'more' if lead > 0 else 'less'} than {best}{cause}. {unit}"
         yield Finding(differs if abs(lead) >= NOTHING else f"It scores the same as {best}.")
@@ -124,6 +128,12 @@ def _standing(plan: BestPlan, score: Score, gains: dict[str, float], rival: str)
         yield Finding(Words(doubt, *remedy, "."), warning=True)
     elif not score.full:
         yield Finding("The objective's file does not hold the ranges that the experts saw, so they were not checked.")
+
+
+def _beaten(plan: BestPlan, better: Plan, score: Score) -> Finding:
+    lead = _points(100 * (score(better.metrics) - plan.score) / score.full)
+    later = f"A later solve gave a plan that scores {lead} more, with {_values(score, better)}"
+    return Finding(f"{later}. The JSON holds it as better_plan.", warning=True)
 
 
 def _how_sure(sure: Certainty, basis: Basis) -> Finding:
@@ -187,9 +197,7 @@ def _solution(plan: Plan) -> Iterator[Block]:
         source = f"data:{plan.picture.media_type};base64,{b64encode(plan.picture.data).decode()}"
         yield Interactive("subjects/plan_picture.html", {"source": source})
     if plan.table:
-        header, *rows = plan.table  # a header may repeat a name, as a roster does its weekdays
-        names = [name + " " * header[:k].count(name) for k, name in enumerate(header)]
-        yield Table({name: [row[k] for row in rows] for k, name in enumerate(names)}, most=_MOST_ROWS)
+        yield Table(own_table(plan.table), most=_MOST_ROWS)
     shown = {*plan.metrics, *(["table"] if plan.table else []), *(["picture"] if plan.picture else [])}
     whole = solution_table([plan])
     own = {name: x for name, x in zip(whole["column"], whole[plan.id], strict=True) if x and name not in shown}
@@ -210,6 +218,10 @@ def _gains_figure(gains: dict[str, float]) -> "matplotlib.figure.Figure":
     axes.grid(visible=False, axis="y")
     axes.set_xlabel("Points gained")
     return figure
+
+
+def _values(score: Score, plan: Plan) -> str:
+    return listed((f"{name} {_cell(score, name, value)}" for name, value in plan.metrics.items()), 8)
 
 
 def _cell(score: Score, name: str, value: float | str | None) -> str | None:
