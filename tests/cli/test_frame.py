@@ -65,7 +65,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 
 
 def test_an_unreachable_scheduler(run, monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("pivotfit.spreading._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
