@@ -43,19 +43,20 @@ def test_few_items_or_answers_give_intervals_that_hold_and_say_something(n_items
     assert np.median(widths) < widest
 
 
-@pytest.mark.parametrize("cause", ["items", "experts"])
-def test_answers_that_are_alike_widen_the_posterior(cause):
+@pytest.mark.usefixtures("few_resamples")
+@pytest.mark.parametrize(("cause", "n"), [("items", 10), ("items", 20), ("experts", 10)])
+def test_answers_that_are_alike_widen_the_draws(cause, n):
     """Items have merits that no metric records, or each of many experts has a taste of their own."""
     widths = []
     for size in 0, 0.4:
         rng = np.random.default_rng(0)
-        values, expert, left = rng.normal(size=(10, 2)), np.arange(900) % 30, rng.integers(10, size=900)
-        right = (left + rng.integers(1, 10, 900)) % 10
+        values, expert, left = rng.normal(size=(n, 2)), np.arange(900) % 30, rng.integers(n, size=900)
+        right = (left + rng.integers(1, n, 900)) % n
         taste = 0.5 + size * (cause == "experts") * rng.normal(size=(30, 1)) * [1, -1]
-        merit = size * (cause == "items") * rng.normal(size=10)
+        merit = size * (cause == "items") * rng.normal(size=n)
         felt = ((values[left] - values[right]) * taste[expert]).sum(axis=1) + merit[left] - merit[right]
         answers = {"expert": expert, "left": left, "right": right, "grade": grade_of(rng.normal(felt, 0.3), 0)}
-        items = item_table(values) | {"id": np.arange(10)}
+        items = item_table(values) | {"id": np.arange(n)}
         widths.append(np.ptp(pf.learn_objective(items, answers).draws().weights[:, 0]))
     assert widths[1] > 2 * widths[0]
 

@@ -9,8 +9,8 @@ from scipy.special import ndtri
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.objective.contributions import Conditional, Contribution, conditional_contributions, contributions
+from pivotfit.objective.diagnostics import dispersion
 from pivotfit.objective.diagnostics.resampling import answers_needed, bootstrap
-from pivotfit.objective.likelihood.dispersion import design_effect
 from pivotfit.objective.likelihood.sampler import Sampler
 from pivotfit.objective.points import listed_values
 from pivotfit.objective.study import Study
@@ -43,13 +43,15 @@ class Draws:
     @classmethod
     def of(cls, study: Study, n_jobs: int | None = None) -> Self:
         """Each resample chooses its terms and shapes again, if the fit chose them."""
-        evidence, rng = study.evidence, np.random.default_rng(study.random_state)
+        terms, evidence, rng = study.candidates, study.evidence, np.random.default_rng(study.random_state)
         different = len(evidence.keys) if evidence.has_many_options else len(np.unique(abs(evidence.keys).round(9)))
+        of_items, of_experts = dispersion.of_items(study), dispersion.of_experts(evidence)
         if different <= _FEW_QUESTIONS or answers_needed(evidence):
-            weights, source = _from_posterior(study, rng), "posterior"
-        else:
-            weights, source = bootstrap(evidence, study.weights, study.refit, n_jobs, rng), "resamples"
-        return cls(study.candidates, study.candidates.normalised(weights), source)
+            weights = _from_posterior(study, rng, power=1 / (of_items + of_experts - 1))
+            return cls(terms, terms.normalised(weights), "posterior")
+        widening = 1 + (of_items - 1) / of_experts  # resamples vary the experts, but never the items
+        weights = _from_zero(terms, bootstrap(evidence, study.weights, study.refit, n_jobs, rng, widening))
+        return cls(terms, terms.normalised(weights), "resamples")
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -85,7 +87,7 @@ def checked_level(level: object) -> float:
     return float(level)
 
 
-def _from_posterior(study: Study, rng: np.random.Generator) -> Floats:
+def _from_posterior(study: Study, rng: np.random.Generator, power: float) -> Floats:
     terms, evidence, demands = study.candidates, study.evidence, study.learner.demands
     usual = _usual_weights(study)
     columns = evidence.column_order[usual[evidence.column_order] > 0]
@@ -94,10 +96,7 @@ def _from_posterior(study: Study, rng: np.random.Generator) -> Floats:
     def raw(drawn: Floats) -> Floats:
         weights = np.zeros((len(drawn), len(usual)))
         weights[:, columns] = drawn * usual[columns]
-        for term, own in terms.paired(weights):
-            if not term.is_signed:  # the same scores, with no weight under 0
-                own -= own.min(axis=1, keepdims=True)
-        return weights
+        return _from_zero(terms, weights)
 
     def missed(drawn: Floats) -> Floats:
         rows = np.array([demand.row for demand in demands])
@@ -105,7 +104,14 @@ def _from_posterior(study: Study, rng: np.random.Generator) -> Floats:
 
     scaled = replace(evidence, diff=evidence.diff[:, columns] * usual[columns])
     sampler = Sampler(scaled, signed[columns], study.learner.boundaries, missed if demands else None)
-    return raw(sampler.draws(rng, 1 / design_effect(study)))
+    return raw(sampler.draws(rng, power))
+
+
+def _from_zero(terms: Terms, weights: Floats) -> Floats:
+    """With no weight under 0. A term with a direction stops there, and any other keeps its scores."""
+    for term, own in terms.paired(weights):
+        own -= np.minimum(own if term.is_signed else own.min(axis=1, keepdims=True), 0.0)
+    return weights
 
 
 def _usual_weights(study: Study) -> Floats:

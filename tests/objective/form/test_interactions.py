@@ -182,9 +182,10 @@ def test_a_winner_that_rests_on_criteria_not_interacting_is_not_settled(as_numbe
     objective = pf.learn_objective(items, answers, minimize="price", interactions="auto" if as_numbers else ())
     trust = objective.trust()
     assert (objective.ranking[0][0], worth.argmax()) == (40, 41)
-    assert trust.top_stability > 0.95
+    assert trust.top_stability > 0.8
+    assert trust.top_stability_with_bends < 0.5
     assert not trust.settled
-    assert '"a"' in trust.verdict.text
+    assert '"a"' in trust.challenge.supposing
     assert 'in the running: "41"' in trust.verdict.text
 
 

@@ -68,10 +68,16 @@ def has_many_experts(evidence: Evidence) -> bool:
 
 
 def bootstrap(
-    evidence: Evidence, weights: Floats, refit: Refit, n_jobs: int | None, rng: np.random.Generator
+    evidence: Evidence,
+    weights: Floats,
+    refit: Refit,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+    widening: float = 1.0,
 ) -> Floats:
     """(resamples, T) weights that the answers could as well have given.
 
+    A `widening` multiplies their variance, and may take some under 0.
     A resample that has no fit gets shares at random.
     A resample of m questions out of N varies √(N/m) times too much, so its distance from `weights` is divided by that.
     """
@@ -83,7 +89,11 @@ def bootstrap(
         if found is not None:
             draw[:] = _normalised(found * spread)
     centre = _normalised(weights * spread)
-    return _normalised((centre + np.sqrt(fraction) * (draws - centre)) / np.where(spread > 0, spread, 1.0))
+    mean = draws.mean(axis=0)
+    moves = mean - centre + np.sqrt(widening) * (draws - mean)
+    shares: Floats = centre + np.sqrt(fraction) * moves
+    weights = shares / np.where(spread > 0, spread, 1.0)
+    return np.asarray(weights / np.abs(weights).sum(axis=1, keepdims=True))
 
 
 def held_out_agreement(

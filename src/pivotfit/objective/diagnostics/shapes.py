@@ -7,6 +7,7 @@ from scipy.special import ndtr
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError
+from pivotfit.objective.diagnostics import dispersion
 from pivotfit.objective.form.rivals import MOST_WEIGHTS, Baseline
 from pivotfit.objective.study import Study
 
@@ -42,7 +43,7 @@ def worst_challenge(study: Study) -> Challenge | None:
     blocks, spreads = zip(*(baseline.differences(rival.values) for rival in rivals), strict=True)
     steps = mode.extensions(list(blocks))
     promising = [k for k in np.argsort([-step.gain for step in steps])[:_FITTED] if steps[k].gain > _PROMISING]
-    challenges = []
+    merits, challenges = dispersion.of_items(study), []
     for k, (rival, step) in enumerate(zip(rivals, steps, strict=True)):
         further = _leads(rival.values(rows), spreads[k])
         if k in promising:
@@ -51,7 +52,7 @@ def worst_challenge(study: Study) -> Challenge | None:
         else:
             net = further - leads @ step.response
             lead, doubt = leads @ mode.weights + net @ step.weights, variance + _quadratic(net, step.covariance)
-        ahead = ndtr(lead / np.sqrt(doubt + np.finfo(float).tiny))
+        ahead = ndtr(lead / np.sqrt(merits * doubt + np.finfo(float).tiny))
         challenges.append(Challenge(float(ahead.prod()), rival.words, int(rows[1 + ahead.argmin()])))
     return min(challenges, key=lambda challenge: challenge.stability)
 
