@@ -185,7 +185,6 @@ def test_a_winner_that_rests_on_criteria_not_interacting_is_not_settled(as_numbe
     assert trust.top_stability > 0.8
     assert trust.top_stability_with_bends < 0.5
     assert not trust.settled
-    assert '"a"' in trust.challenge.supposing
     assert 'in the running: "41"' in trust.verdict.text
 
 

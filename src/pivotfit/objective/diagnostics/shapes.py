@@ -21,7 +21,7 @@ _FITTED, _PROMISING = 3, 2.0
 class Challenge:
     """The form under which the best item is least sure."""
 
-    stability: float  # the chance that it stays best there
+    stability: float  # about the least chance that it stays best there
     supposing: str
     rival: int  # the row of the item that is likeliest to pass it
 

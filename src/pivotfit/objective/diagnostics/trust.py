@@ -191,8 +191,8 @@ def _verdict(trust: Trust) -> str:
         if (worst := trust.challenge) is None or worst.stability >= _SURVIVES:
             return f"{text} That is not settled, since one of the tests could not run."
         return (
-            f"{text} That rests on the shapes: if {worst.supposing}, which the answers cannot rule out, it is best in "
-            f"{worst.stability:.0%}. Also in the running: {name(worst.rival)}. Ask about that pair."
+            f"{text} That rests on the shapes: if {worst.supposing}, which the answers cannot rule out, that may "
+            f"fall to {worst.stability:.0%}. Also in the running: {name(worst.rival)}. Ask about that pair."
         )
     chance = np.where(ranks.rank > 1, ranks.chance_best, 0.0)
     rivals = [row for row in np.argsort(-chance, kind="stable")[:3] if chance[row] >= min(_CONTENDER, chance.max())]
