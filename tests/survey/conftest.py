@@ -85,6 +85,11 @@ def http():
 
 
 @pytest.fixture
+def items():
+    return ITEMS
+
+
+@pytest.fixture
 def start(tmp_path, http):
     """Starts `pivotfit ask` on tmp_path/items.csv, which holds 30 simulated items unless the test replaces it."""
     ITEMS.write_csv(tmp_path / "items.csv")

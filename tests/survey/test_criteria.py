@@ -52,6 +52,7 @@ def test_too_few_or_too_many_levels_are_refused(levels, message):
         made_up_items(levels)
 
 
+@pytest.mark.slow
 def test_from_criteria_in_words_to_a_points_table(page, start, run, tmp_path):
     survey = start(*FLAGS, "--unordered", "region", "--expert", "e1", "--questions", 22, items=None)
     page.set_viewport_size({"width": 390, "height": 700})
@@ -153,7 +154,7 @@ def test_the_exported_items_are_read_as_the_survey_read_them(tmp_path):
     assert exported.values.tolist() == items.values.tolist()
 
 
-def test_values_appear_as_typed_and_in_view_whatever_the_descriptions(page, start, tmp_path):
+def test_values_appear_as_typed_and_in_view_whatever_the_descriptions(page, serve, tmp_path):
     drawing = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><rect style="fill:red" width="8" height="8"/></svg>'
     )
@@ -162,8 +163,8 @@ def test_values_appear_as_typed_and_in_view_whatever_the_descriptions(page, star
     typed |= {"safety": ["low", "high"], "region": ["overseas", "local"]}
     texts = {"label": ["101", "102"], "description": ["Some words. " * 50] * 2, "picture": ["drawing.svg"] * 2}
     pl.DataFrame({"id": ["a", "b"], **texts, **typed}).write_csv(tmp_path / "items.csv")
-    scale = "indistinguishable,moderately better,overwhelmingly better"
-    survey = start("--expert", "e1", "--minimize", "price", "--levels", "safety=low,high", "--grades", scale)
+    scale, levels = ["indistinguishable", "moderately better", "overwhelmingly better"], {"safety": ["low", "high"]}
+    survey = serve(tmp_path / "items.csv", experts="e1", minimize="price", levels=levels, grades=scale)
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(survey.links["e1"])
 

@@ -87,6 +87,7 @@ def test_from_a_function_to_the_experts_plan(serve, tmp_path):
     assert points_lost(survey.get("organiser", "plan.json").json()["metrics"]) < 0.5
 
 
+@pytest.mark.slow
 def test_a_command_in_a_browser_and_after_kill_9(page, start, tmp_path):
     (tmp_path / "solve.py").write_text(SOLVER)
     solver, names = ["--solver", shlex.join([sys.executable, "-S", "solve.py"])], ",".join(METRICS)
@@ -114,6 +115,7 @@ def test_a_command_in_a_browser_and_after_kill_9(page, start, tmp_path):
     assert "Traceback" not in survey.stop(signal.SIGTERM)
 
 
+@pytest.mark.slow
 def test_a_program_in_a_file(serve, tmp_path):
     names = ["cost", "late", "overtime"]
     survey = serve(ROOT / "examples" / "schedule.lp", experts="e1", metrics=names, minimize=names, plans=10)
@@ -126,6 +128,17 @@ def test_a_program_in_a_file(serve, tmp_path):
     survey.running.close()
     assert survey.running.best_plan() is best
     assert best.certainty().expected_loss == pytest.approx(expected_loss)
+
+
+def test_a_loss_from_unproven_solves_is_not_stated_as_a_fact(serve, monkeypatch):
+    unproven = pf.Certainty(np.nan, 0.0, 100, expected_loss=0.0, solves=20, unproven=9.0, inside=True, enough=False)
+    monkeypatch.setattr(pf.BestPlan, "certainty", lambda *_, **__: unproven)
+    survey = serve(solve, **NEW)
+    survey.answer("e1", 20, -PRICES)
+    state = survey.results()
+    assert not state["fit"]["verdict"]["settled"]
+    assert "the loss may be higher" in state["fit"]["verdict"]["text"]
+    assert "expected loss" not in state["plan"]["html"]
 
 
 def test_experts_go_on_while_the_solver_hangs_or_fails(serve, caplog):

@@ -63,6 +63,7 @@ def test_answer_undo_reload_and_reach_the_organisers_page(page, survey, expert):
     assert not any(request.headers.get("referer") for request in requested)
 
 
+@pytest.mark.slow
 def test_an_answer_waits_for_a_server_that_is_down(page, start):
     before = start("--expert", "e1", "--minimize", "cost")
     page.goto(before.links["e1"])
@@ -77,14 +78,14 @@ def test_an_answer_waits_for_a_server_that_is_down(page, start):
     assert after.exported() == [("e1", *shown, 1)]
 
 
-def test_text_stays_text_on_a_phone_and_in_the_export(page, start, tmp_path):
+def test_text_stays_text_on_a_phone_and_in_the_export(page, serve, items, tmp_path):
     (tmp_path / "square.svg").write_text(SQUARE)
-    items = pl.read_csv(tmp_path / "items.csv").head(6).rename({"speed": "<i>speed</i>"})
+    items = items.head(6).rename({"speed": "<i>speed</i>"})
     texts = {"label": "=1+1 " + MARKUP, "description": MARKUP + "x" * 80, "picture": "square.svg"}
     items = items.with_columns(id="=" + pl.col("id"), **{column: pl.lit(text) for column, text in texts.items()})
     items.write_csv(tmp_path / "items.csv")
     name = "@<u>e1</u>"
-    survey = start("--expert", name, "--minimize", "cost")
+    survey = serve(tmp_path / "items.csv", experts=name, minimize="cost")
     page.set_viewport_size({"width": 360, "height": 740})
 
     page.goto(survey.links[name])

@@ -124,6 +124,7 @@ def test_an_undone_question_is_always_shown(page, serve, skips):
         page.reload()
 
 
+@pytest.mark.slow
 def test_a_frozen_server_is_reported_and_loses_nothing(page, start):
     survey = start("--expert", "e1")
     page.goto(survey.links["e1"])

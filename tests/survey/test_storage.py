@@ -53,6 +53,7 @@ def test_no_answer_is_confirmed_until_the_database_is_back(serve, caplog, troubl
     assert [cause in message for message in caplog.messages] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_deleted_database_can_be_downloaded_and_taken_up_again(page, start, tmp_path):
     survey = start("--expert", "e1", "--minimize", "cost")
     saved = survey.answer("e1", 2)

@@ -137,10 +137,12 @@ def _verdict(sure: pf.Certainty, doubt: Verdict | None, *, is_beaten: bool) -> V
     if not sure.inside:
         return Verdict(KEEP_ASKING, "The best plan lies outside the range that the experts saw, so they see it next.")
     loss = f"The best plan is expected to lose {_points(sure.expected_loss)} of 100 points to the experts' own best."
+    if is_rough := is_beaten or sure.unproven >= SMALL_LOSS:
+        loss += " Not every solve is proven best, so the loss may be higher."
     if sure.expected_loss >= SMALL_LOSS:
         return Verdict(KEEP_ASKING, loss)
-    if is_beaten or not sure.enough:
-        return Verdict("More answers seem not to pay", f"{loss} The solver is not exact, so the loss may be higher.")
+    if is_rough:
+        return Verdict("More answers seem not to pay", loss)
     return Verdict("More answers no longer pay", loss, settled=True)
 
 
@@ -152,7 +154,7 @@ def _described(best: pf.BestPlan, sure: pf.Certainty | None, rival: Finding | No
     """The start of the plan's report. The page shows its solution in another way."""
     document = pf.report(best, trust=False).document
     facts: list[tuple[str, object]] = []
-    if sure and sure.inside and math.isfinite(sure.expected_loss):
+    if sure and sure.inside and math.isfinite(sure.expected_loss) and sure.unproven < SMALL_LOSS:
         facts = [
             ("points of 100 are its expected loss", _points(sure.expected_loss)),
             ("points are the greatest loss found", _points(sure.worst_loss)),
