@@ -38,6 +38,7 @@ class Items(Dataset):
     traits: tuple[str, ...] = ()  # the columns that describe who chooses, and so count only in interactions
     option_column: str | None = None  # the user's name for the column that became the category "option"
     option_names: NDArray[np.object_] | None = field(default=None, repr=False)  # (n,) which option each item is
+    inapplicable: Mapping[str, list[str]] = field(default_factory=dict)  # by metric, the options that lack it
     index: IdIndex | None = field(default=None, repr=False)  # of `ids`, where reading has built it already
     incomplete: IdIndex | None = field(default=None, repr=False)  # of the items that were left out for their gaps
 

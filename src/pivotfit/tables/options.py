@@ -34,6 +34,7 @@ class ReadOptions:
     known: Sequence[Column] = ()  # as a survey or an objective has them; `levels` and the table's own orders come first
     roles: Mapping[str, str] | None = None  # the column of the answers for each role
     codes: Mapping[Any, str] | None = None  # the option that each code in a table of choices stands for
+    inapplicable: Mapping[str, Sequence[str]] | None = None  # by metric, the options that a model knows to lack it
     header: bool = True  # without one, the columns are "column 1", "column 2" and so on
     drop_incomplete: bool = False  # leave out the items that have gaps, and their answers
 

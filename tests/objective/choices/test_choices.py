@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
@@ -136,3 +137,53 @@ def test_each_camp_of_a_choice_study_has_its_own_logit():
     assert camps.objective("1").log_likelihood == pytest.approx(alone.log_likelihood)
     assert "income where option is car" in str(pf.report(camps))
     assert camps.compare().differences == {}
+
+
+def commutes_where_cars_do_not_wait():
+    """A wide table with a column of zeros, and the same choices as a long table with gaps in its place."""
+    rng, modes = np.random.default_rng(0), ["car", "bus", "rail"]
+    cost, wait = rng.uniform(1, 9, (150, 3)), rng.uniform(2, 20, (150, 3)) * [0, 1, 1]
+    choice = np.argmax(-0.4 * cost - 0.1 * wait + rng.gumbel(size=cost.shape), axis=1)
+    wide = {
+        f"{name}_{mode}": own[:, k] for name, own in (("cost", cost), ("wait", wait)) for k, mode in enumerate(modes)
+    }
+    long = {"question": np.repeat(range(150), 3), "option": modes * 150, "cost": cost.ravel()}
+    long |= {"wait": np.where(wait > 0, wait, np.nan).ravel(), "choice": np.eye(3)[choice].ravel()}
+    return pl.DataFrame(wide | {"choice": np.array(modes)[choice]}), pl.DataFrame(long)
+
+
+def test_a_metric_that_only_some_options_have_is_zero_for_the_others(tmp_path):
+    whole, long = commutes_where_cars_do_not_wait()
+    expected = pf.learn_objective(whole, minimize=["cost", "wait"])
+    for table in whole.drop("wait_car"), whole.with_columns(wait_car=pl.lit("NA")), long:
+        pf.learn_objective(table, minimize=["cost", "wait"]).save(tmp_path / "m.json")
+        loaded = pf.load(tmp_path / "m.json")
+        assert loaded.log_likelihood == pytest.approx(expected.log_likelihood)
+        assert np.ravel(loaded.choice_probabilities(table)) == pytest.approx(
+            np.ravel(expected.choice_probabilities(whole)), abs=1e-6
+        )
+    with pytest.raises(pf.InputError, match="wait"):  # the model knows that a bus does wait
+        loaded.choice_probabilities(whole.drop("wait_car", "wait_bus"))
+
+
+def test_a_metric_may_not_be_absent_without_constants_or_through_a_slip():
+    whole, _ = commutes_where_cars_do_not_wait()
+    with pytest.raises(pf.InputError, match='no "wait" for the option "car"'):
+        pf.learn_objective(whole.drop("wait_car"), ignore="option")
+    with pytest.raises(pf.InputError, match="for the option"):
+        pf.learn_objective(whole.rename({"wait_car": "waitt_car"}))
+
+
+def test_a_column_that_counts_options_or_rows_is_no_metric():
+    _, long = commutes_where_cars_do_not_wait()
+    counted = long.drop("option", "wait").with_columns(concept=np.tile([1, 2, 3], 150), index=np.arange(450), expert=1)
+    assert [column.name for column in pf.learn_objective(counted, minimize="cost").columns] == ["cost"]
+
+
+def test_no_metric_need_belong_to_every_option():
+    whole = commutes_where_cars_do_not_wait()[0].with_columns(cost_bus=0.0)
+    expected, shares = (
+        pf.learn_objective(table, minimize=["cost", "wait"]).market_shares(table.head(5))
+        for table in (whole, whole.drop("wait_car", "cost_bus"))
+    )
+    assert shares == pytest.approx(expected, abs=1e-6)

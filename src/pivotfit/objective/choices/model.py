@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.objective.likelihood.logit import Stages
@@ -44,6 +45,7 @@ class ChoiceModel(Record):
     coefficients: dict[str, Coefficient]
     roles: dict[str, str]
     codes: dict[str, str]
+    inapplicable: dict[str, list[str]] = Field(default_factory=dict)  # by metric, the options that do not have it
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -73,6 +75,7 @@ class ChoiceModel(Record):
             coefficients=coefficients,
             roles=dict(study.comparisons.roles),
             codes=dict(study.comparisons.codes),
+            inapplicable=dict(study.items.inapplicable),
         )
 
 

@@ -13,7 +13,8 @@ from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn
 
 UNAVAILABLE = ("unavailable", "not available", "unavail")
-AVAILABILITY = ("available", "availability", "avail", "av", "is available", "offered", "on offer", *UNAVAILABLE)
+_AVAILABLE = ("available", "availability", "avail", "avl", "av", "offered", "on offer", "in choice set")
+AVAILABILITY = (*_AVAILABLE, "is available", "available?", "offered?", *UNAVAILABLE)
 
 _MARKS = YES_NO | {"x": 1, "chosen": 1, "not chosen": 0, "available": 1} | dict.fromkeys(UNAVAILABLE, 0)
 _FEW_SLIPS = 0.05  # if more of the chosen options are "not available", that is a metric, such as being in stock

@@ -7,6 +7,7 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.tables.answers.experts import read_experts
+from pivotfit.tables.answers.inapplicable import with_zeros
 from pivotfit.tables.answers.long import on_offer, questions_of, require_different_options
 from pivotfit.tables.answers.option_items import OPTION, is_constant
 from pivotfit.tables.answers.outcomes import read_counts
@@ -48,7 +49,7 @@ def read_offers(table: Table, metrics: Sequence[str], options: ReadOptions) -> O
     roles = Roles(table, options)
     labels = {role: column for role in ("expert", "question") if (column := roles.find(role))}
     names: RawColumn | None
-    if wide := wide_with(roles, metrics):
+    if wide := wide_with(roles, metrics, options.inapplicable or {}):
         if "available" in given and wide.has(given["available"]):
             roles.availability = given["available"]
         stack = stacked(roles, wide, np.zeros((len(table.rows), len(wide.options)), dtype=bool), options)
@@ -64,6 +65,7 @@ def read_offers(table: Table, metrics: Sequence[str], options: ReadOptions) -> O
         shown, names = table.take(rows), named and roles.decoded(named).take(rows)
     labels = {role: column.take(rows) for role, column in labels.items()}
     counts = _counts(roles, starts[question])[rows]
+    shown = with_zeros(shown, names, options.inapplicable or {}) if names else shown
     return Offers(_with_names(shown, names), names, question[rows], labels, counts, offered)
 
 

@@ -10,8 +10,9 @@ import polars as pl
 from pivotfit.arrays import Ints
 from pivotfit.errors import InputError
 from pivotfit.tables.answers.comparisons import LEFT_OUT
+from pivotfit.tables.answers.inapplicable import find_inapplicable, notes_on, with_zeros
 from pivotfit.tables.answers.roles import are_anonymous
-from pivotfit.tables.cells.counters import counts_upwards, has_row_name
+from pivotfit.tables.cells.counters import counts_upwards, counts_within, has_row_name
 from pivotfit.tables.cells.ids import IdIndex, as_text, keys_of
 from pivotfit.tables.cells.levels import UNORDERED, are_few, holds_text
 from pivotfit.tables.columns import Column
@@ -22,6 +23,7 @@ from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn
 
 OPTION = "option"  # the category that the options' own names become
+_MANY_QUESTIONS = 10  # in fewer, a metric may run 1, 2, 3 by chance
 
 
 def find_items(table: Table, column: RawColumn, items: Items) -> Ints:
@@ -72,7 +74,7 @@ def made_up_items(
     constant = [column for column in others if is_constant(column, starts[question])]
     traits = [column.name for column in constant if folded(column.name) in map(folded, options.traits)]
     declared = wanted | {*map(folded, options.levels or ())}
-    ids = [column for column in others if _identifies(table, column) and folded(column.name) not in declared]
+    ids = [column for column in others if _identifies(table, column, question) and folded(column.name) not in declared]
     unread = [column for column in constant if folded(column.name) not in wanted] + ids
     metrics = [column for column in others if column not in unread and not _only_describes(column, names, wanted)]
 
@@ -83,6 +85,8 @@ def made_up_items(
         category, options = _as_category(names, others, options)
     elif not table.has(OPTION):
         options = replace(options, ignore=[name for name in options.ignore if folded(name) != OPTION])
+    inapplicable = find_inapplicable(metrics, category) if category else {}
+    table = with_zeros(table, category, inapplicable) if category else table
     metrics += [category] if category else []
     if all(column.name in traits for column in metrics):
         raise table.lacks("no metric in which a question's options differ", "Add one, or give a table of items first.")
@@ -91,13 +95,15 @@ def made_up_items(
     listed_names = [*options.columns, *traits, *([category.name] if category else [])]
     options = replace(options, columns=listed_names if options.columns else [column.name for column in metrics])
     items, kept = items_of(offered, labels.to_numpy().astype(object), [], options, Problems(table.source))
+    on_ids = [f"Not metrics, since they are ids: {listed(column.name for column in ids)}."] if ids else []
     items = replace(
         items,
         made_up=True,
         traits=tuple(traits),
         option_names=as_text(names.cells).filter(kept).to_numpy() if names else None,
         option_column=names.name if names and category and category.name == OPTION else None,
-        notes=(*items.notes, *([f"Not metrics, since they are ids: {listed(c.name for c in ids)}."] if ids else [])),
+        inapplicable=inapplicable,
+        notes=(*items.notes, *on_ids, *notes_on(inapplicable)),
     )
     return items, np.where(kept, np.cumsum(kept) - 1, LEFT_OUT)
 
@@ -106,10 +112,18 @@ def is_constant(column: RawColumn, first_of_question: Ints) -> bool:
     return column.cells.eq_missing(column.cells.gather(first_of_question)).all()
 
 
-def _identifies(table: Table, column: RawColumn) -> bool:
-    """Whether it is named as ids are, or comes first in a long table and counts its rows."""
-    comes_first = column is table.columns[0] and column.origins is None
-    return holds_ids(column) or folded(column.name) == "id" or (comes_first and counts_upwards(column, first=True))
+def _identifies(table: Table, column: RawColumn, question: Ints) -> bool:
+    """Whether it is named as ids are, or counts a long table's rows or each question's options."""
+    if holds_ids(column) or folded(column.name) == "id":
+        return True
+    if column.origins is not None:
+        return False
+    if column is table.columns[0] and counts_upwards(column, first=True):
+        return True
+    if question.max() < _MANY_QUESTIONS or not counts_within(column, question):
+        return False
+    numbers = column.cells.cast(pl.Float64).to_numpy()
+    return counts_upwards(column, first=False) or np.sum(numbers == 1) == question.max() + 1 == np.sum(numbers <= 1)
 
 
 def _as_category(

@@ -19,7 +19,7 @@ _EXPERTS = ("expert", "expert id", "rater", "judge", "annotator", "respondent", 
 _QUESTIONS = ("question", "question id", "qid", "task", "task id", "choice set", "set", "chid", "situation")
 USUAL_NAMES = {
     "expert": (*_EXPERTS, "resp id"),
-    "question": (*_QUESTIONS, "obs id"),
+    "question": (*_QUESTIONS, "obs id", "ques", "choice task", "choice situation"),
     "option": ("option", "alternative", "alt", "item", "item id", "option id", "alternative id", "alt id"),
     "available": AVAILABILITY,
     "choice": ("choice", "chosen", "selected", "picked", "preferred", "preference"),

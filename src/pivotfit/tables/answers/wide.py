@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from pivotfit.arrays import Bools
 from pivotfit.errors import Option
 from pivotfit.tables.answers.comparisons import Pairs
+from pivotfit.tables.answers.inapplicable import Inapplicable, has_zero, is_inapplicable
 from pivotfit.tables.answers.marks import AVAILABILITY, UNAVAILABLE, read_availability, read_ranks
 from pivotfit.tables.answers.option_items import OPTION, made_up_items
 from pivotfit.tables.answers.outcomes import chosen_options, two_sided, win_columns
@@ -52,7 +54,7 @@ def find_wide(roles: Roles) -> Wide | None:
         are_options = not {*map(folded, wide.options)} & {*AVAILABILITY}
         return matches, are_anonymous(wide.options), are_options, whole, n_options == len(chosen), -n_options
 
-    candidates = [wide for suffixes in (True, False) for wide in _candidates(columns, suffixes=suffixes)]
+    candidates = [wide for suffixes in (True, False) for wide in _candidates(columns, chosen, suffixes=suffixes)]
     best = max(candidates, key=merit, default=None)
     if best is None:
         return None
@@ -65,16 +67,23 @@ def find_wide(roles: Roles) -> Wide | None:
     return best if (is_graded and anonymous) or (choice and not sides) else None
 
 
-def wide_with(roles: Roles, metrics: Sequence[str]) -> Wide | None:
+def wide_with(roles: Roles, metrics: Sequence[str], inapplicable: Inapplicable) -> Wide | None:
     """The way to part the columns' names that gives every option most of the `metrics` that have no column."""
     lacking = {folded(name) for name in metrics if not roles.table.has(name)}
 
     def merit(wide: Wide) -> tuple[int, int]:
-        whole = [name for name, own in wide.columns.items() if len(own) == len(wide.options)]
+        whole = [
+            metric
+            for metric, own in wide.columns.items()
+            if all(
+                name in own or is_inapplicable(inapplicable, metric, roles.option_named(name)) for name in wide.options
+            )
+        ]
         return len(lacking & {*map(folded, whole)}), len(wide.options)
 
     columns = [column for column in roles.table.columns if not _has(metrics, column.name)]
-    candidates = (wide for suffixes in (True, False) for wide in _candidates(columns, suffixes=suffixes))
+    known = {level_key(option) for own in inapplicable.values() for option in own}
+    candidates = (wide for suffixes in (True, False) for wide in _candidates(columns, known, suffixes=suffixes))
     return max((wide for wide in candidates if merit(wide)[0]), key=merit, default=None)
 
 
@@ -134,8 +143,9 @@ def stacked(roles: Roles, wide: Wide, chosen: Bools, options: ReadOptions) -> St
             offered = found.reshape(chosen.shape)
             roles.notes.append(f"Took out the options that {quoted(name)} says were not on offer: {np.sum(~found):,}.")
             del columns[name]
-    metrics = _metrics(table, replace(wide, columns=columns), options)
-    offered = offered & _filled([*metrics.values()], *offered.shape)
+    metrics = _metrics(roles, replace(wide, columns=columns), options)
+    is_bare = [not any(option in columns[metric] for metric in metrics) for option in wide.options]  # as "none" is
+    offered = offered & (_filled([*metrics.values()], *offered.shape) | is_bare)
     row, option = np.nonzero(offered)
     names = RawColumn(OPTION, pl.Series([roles.option_named(name) for name in wide.options]).gather(option))
     own = [_stacked(metric, columns, offered) for metric, columns in metrics.items()]
@@ -157,8 +167,8 @@ def _has(names: Iterable[str], name: str) -> bool:
     return folded(name) in map(folded, names)
 
 
-def _candidates(columns: Sequence[RawColumn], *, suffixes: bool) -> Iterator[Wide]:
-    """A layout for each set of options that some metric has."""
+def _candidates(columns: Sequence[RawColumn], known: Collection[str], *, suffixes: bool) -> Iterator[Wide]:
+    """A layout for each set of options that some metric has, alone and with those whose keys are `known`."""
     by_metric: dict[str, dict[str, RawColumn]] = defaultdict(dict)
     spelling: dict[str, str] = {}
     for column in columns:
@@ -171,6 +181,11 @@ def _candidates(columns: Sequence[RawColumn], *, suffixes: bool) -> Iterator[Wid
                 )
                 by_metric[metric][option] = column
     sets = [tuple(own) for own in by_metric.values()]
+    every = dict.fromkeys(option for own in sets for option in own)
+    if named := {option for option in every if level_key(option) in known}:
+        sets += [
+            tuple(option for option in every if option in named or option in own) for own in sets if named & {*own}
+        ]
     sets += [tuple(option for option in own if place_of(option) is not None) for own in sets]
     for names in {frozenset(names): names for names in reversed(sets) if len(names) > 1}.values():
         if are_anonymous(names):
@@ -179,8 +194,9 @@ def _candidates(columns: Sequence[RawColumn], *, suffixes: bool) -> Iterator[Wid
         yield Wide(names, {metric: own for metric, own in shared.items() if own})
 
 
-def _metrics(table: Table, wide: Wide, options: ReadOptions) -> dict[str, list[RawColumn]]:
+def _metrics(roles: Roles, wide: Wide, options: ReadOptions) -> dict[str, list[RawColumn]]:
     """Each metric's column for every option, without the metrics that the user leaves out."""
+    table = roles.table
     ignored, wanted = {*map(folded, options.ignore)}, {*map(folded, options.columns)}
     known = {OPTION, *map(folded, wide.columns), *(folded(column.name) for column in table.columns)}
     if unknown := sorted(ignored - known):
@@ -190,16 +206,30 @@ def _metrics(table: Table, wide: Wide, options: ReadOptions) -> dict[str, list[R
         if ignored & {folded(metric), *(folded(column.name) for column in own.values())}:
             continue
         if not wanted or folded(metric) in wanted:
-            metrics[metric] = _of_each_option(table, wide, metric)
+            metrics[metric] = _of_each_option(table, wide, metric, _may_lack(roles, wide, metric, options))
     return metrics
 
 
-def _of_each_option(table: Table, wide: Wide, metric: str) -> list[RawColumn]:
-    if absent := [option for option in wide.options if option not in wide.columns[metric]]:
+def _may_lack(roles: Roles, wide: Wide, metric: str, options: ReadOptions) -> list[str]:
+    """The options that need no column of this metric. They must have constants, and its name must be no slip."""
+    names, own = {option: roles.option_named(option) for option in wide.options}, wide.columns[metric]
+    if options.inapplicable is not None:
+        return [option for option, name in names.items() if is_inapplicable(options.inapplicable, metric, name)]
+    has_constants = _has(options.levels or (), OPTION) or not are_anonymous(names.values())
+    elsewhere = [other for other, theirs in wide.columns.items() if not own.keys() & theirs.keys()]
+    if not has_constants or _has(options.ignore, OPTION) or get_close_matches(metric, elsewhere, 1, 0.75):
+        return []
+    return [*names] if all(map(has_zero, own.values())) else []
+
+
+def _of_each_option(table: Table, wide: Wide, metric: str, may_lack: Sequence[str] = ()) -> list[RawColumn]:
+    own = wide.columns[metric]
+    if absent := [option for option in wide.options if option not in own and option not in may_lack]:
         remedy = "Add that column, with 0 where it does not apply, or leave the metric out with "
         lack = f"no {quoted(metric)} for the option {quoted(absent[0])}"
         raise table.lacks(lack, remedy, Option("ignore", metric), ".")
-    return list(wide.columns[metric].values())
+    empty = RawColumn(metric, next(iter(own.values())).cells.clear(len(table.rows)))
+    return [own.get(option, empty) for option in wide.options]
 
 
 def _filled(metrics: Sequence[Sequence[RawColumn]], n_rows: int, n_options: int) -> Bools:

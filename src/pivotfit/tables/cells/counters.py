@@ -26,7 +26,7 @@ ROW_NAMES = (
 
 _NUMBERED = "resp|respondent|obs|q|ques|question|task|set|alt|option|profile|concept|card|product|item|choice|user|row"
 _ID_NAME = re.compile(
-    rf"(^|[\W_])(?i:id|uuid)$|[a-z](Id|ID)$|^(?i:id)[\W_]|^(?i:({_NUMBERED})(id|[\W_]?(no|nr|number|idx|index)))$"
+    rf"(^|[\W_])(?i:id|uuid)$|[a-z](Id|ID)$|^(?i:id)[\W_]|^(?i:({_NUMBERED})(id|[\W_]?(no|nr|num|number|idx|index)))$"
 )
 _YEARS = (1800, 2200)
 
