@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from pivotfit import InputError
+from pivotfit import InputError, read_rows
 from pivotfit.tables.cells.dates import holds_dates, read_dates
 from pivotfit.tables.options import DEFAULTS
 from pivotfit.tables.sources import open_table
@@ -61,3 +61,36 @@ def test_a_cell_that_is_no_date_is_named(cell):
 )
 def test_what_only_looks_like_a_date(cells):
     assert not holds_dates(column(cells)[1])
+
+
+def as_feature(cells, **options):
+    return read_rows({"c": cells}, kind="none", **options).cells("c")
+
+
+def test_a_year_of_two_digits_does_not_depend_on_today():
+    assert as_feature(["31/12/68", "13/01/50", "13/01/49"]) == ["1968-12-31", "1950-01-13", "2049-01-13"]
+
+
+def test_named_time_zones_become_utc():
+    assert as_feature(["2024-01-31 10:00 EST", "2024-01-31 10:00 GMT"]) == [
+        "2024-01-31 15:00:00",
+        "2024-01-31 10:00:00",
+    ]
+
+
+@pytest.mark.parametrize("cell", ["0001-01-01T00:00:00+02:00", "2024-01-31 10:00 +99:00", "2024-01-31 10:00 IST"])
+def test_a_moment_that_cannot_be_placed_is_refused(cell):
+    with pytest.raises(InputError, match="is not a date"):
+        as_feature([cell, "2024-01-01"])
+
+
+def test_a_short_year_in_front_is_not_taken_for_the_day():
+    with pytest.raises(InputError, match="start with its year"):
+        as_feature([f"24-01-{day:02}" for day in range(1, 32)])
+
+
+def test_versions_that_look_like_dates_can_be_declared_codes():
+    versions = ["1.2.10", "1.3.11"] * 3
+    with pytest.raises(InputError, match="unordered"):
+        as_feature(versions)
+    assert as_feature(versions, levels={"c": "unordered"}) == versions

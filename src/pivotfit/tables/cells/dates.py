@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
-from dateutil.parser import parse
+from dateutil.parser import parse, parserinfo
 from numpy.typing import NDArray
 
 from pivotfit.errors import Option
@@ -34,6 +34,18 @@ _DAY_AND_MONTH = rf"(?i)^{_WEEKDAY}(?<one>\d\d?)[-/.](?<other>\d\d?)[-/.]\d"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$"
 _FIRST_DAY = datetime(2000, 1, 1)  # gives "March 2024" its day
 _SAMPLE = 1000
+_SHORT_YEARS = r"^(?<one>\d\d)[-/.]\d\d?[-/.](?<last>\d\d)\b"
+_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+class _FixedCentury(parserinfo):
+    """Years of two digits lie from 1950 to 2049. dateutil's own span moves with today's date."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year >= 100 else 1950 + (year - 50) % 100
+
+
+_CALENDAR = _FixedCentury()
 
 
 def holds_dates(raw: RawColumn) -> bool:
@@ -53,11 +65,23 @@ def date_order(table: Table, raw: RawColumn, given: DateOrder | None = None) -> 
     one, other = (parts.field(name).cast(pl.Int64) for name in ("one", "other"))
     if given or not (differ := one != other).any():
         return given
+    _require_year_last(table, raw)
     if (one > 12).any() or (other > 12).any():
         return "dmy" if (one > 12).sum() >= (other > 12).sum() else "mdy"
     doubt = f"the day and the month of {quoted(raw.cells[first(differ)])} cannot be told apart. Say "
     day_first, month_first = Option("date_order", "dmy"), Option("date_order", "mdy")
-    raise table.fault(raw, first(differ), doubt, day_first, " if the day comes first, or else ", month_first, ".")
+    codes = ". If these are codes, say ", Option("levels", {raw.name: "unordered"}), "."
+    raise table.fault(raw, first(differ), doubt, day_first, " if the day comes first, or else ", month_first, *codes)
+
+
+def _require_year_last(table: Table, raw: RawColumn) -> None:
+    """24-01-31 starts with its year if the last number runs through the days of a month, and the first does not."""
+    parts = as_text(raw.cells).str.extract_groups(_SHORT_YEARS).struct.unnest().cast(pl.Int64)
+    one, last = (own.drop_nulls() for own in parts)
+    if last.is_between(1, 31).all() and last.n_unique() > max(2 * one.n_unique(), 12):
+        row = first(parts["one"].is_not_null())
+        problem = f"{quoted(raw.cells[row])} seems to start with its year. Write it as 2024-03-31, or else say "
+        raise table.fault(raw, row, problem, Option("date_order", "dmy"), " or ", Option("date_order", "mdy"), ".")
 
 
 def read_dates(table: Table, raw: RawColumn, order: DateOrder | None = None) -> NDArray[np.datetime64]:
@@ -84,7 +108,15 @@ def read_dates(table: Table, raw: RawColumn, order: DateOrder | None = None) -> 
 
 def _moment(cell: str, is_iso: bool, day_first: bool) -> datetime | None:
     try:  # the standard library reads its one spelling a hundred times as fast
-        moment = datetime.fromisoformat(cell) if is_iso else parse(cell, default=_FIRST_DAY, dayfirst=day_first)
-    except (ValueError, OverflowError):
+        if is_iso:
+            moment = datetime.fromisoformat(cell)
+        else:
+            moment = parse(cell, _CALENDAR, default=_FIRST_DAY, dayfirst=day_first, tzinfos=_offset)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError, KeyError):
         return None
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    """A name that is not among the zones raises KeyError."""
+    return _ZONES[zone] * 3600 if zone and seconds is None else seconds
