@@ -153,8 +153,9 @@ def cities(names, rows=60):
 def test_every_spelling_of_a_level_is_that_level(exported, tmp_path):
     model = cities(["New York", "Straße", "Zürich", "a.b (c)*/", "07", 'say "??/"'])
     usual = ["new_york", " NEW  york. ", "nEw_ yOrk", "ZÜRICH", "straße", "A.B (C)*/", "07", 'Say "??/"', "", "NA"]
-    exported(model, pd.DataFrame({"city": [*usual, "axb (c)*/", "newyork"], "x": 1.0}))
-    rare = pd.DataFrame({"city": ["STRASSE", "Zu\u0308rich", "\uff2eew\u00a0York", "07.0", "'new york"], "x": 1.0})
+    from_sheets = ["7", "7.0", "07.0", "'new york", "New\u00a0York\u00a0"]
+    exported(model, pd.DataFrame({"city": [*usual, *from_sheets, "axb (c)*/", "newyork"], "x": 1.0}))
+    rare = pd.DataFrame({"city": ["STRASSE", "Zu\u0308rich", "\uff2eew\u00a0York"], "x": 1.0})
     assert in_onnx(model, rare, tmp_path)["prediction"] == pytest.approx(model.predict(rare))
 
 

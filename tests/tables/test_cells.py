@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from pivotfit import InputError
+from pivotfit import InputError, read_rows
 from pivotfit.tables.cells.labels import read_labels, without_label
 from pivotfit.tables.cells.levels import column_of, declared, positions
 from pivotfit.tables.options import DEFAULTS, ReadOptions
@@ -139,3 +139,27 @@ def test_an_error_in_an_older_or_an_open_workbook_is_no_gap(tmp_path):
     for path in samples / "error.xls", edited(samples / "items.ods", tmp_path / "a.ods", number, error):
         with pytest.raises(InputError, match=r"row \d, column .*: the cell holds the error #DIV/0!"):
             read_items(path, ReadOptions(drop_incomplete=True))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["0", "1", "2", "3+"] * 3, ["0", "1", "2", "3+"]),
+        (["1", "2", "3", "4 or more"] * 3, ["1", "2", "3", "4 or more"]),
+        (["1,23,456", "12,34,567.5", "900", "1,200"], [123_456, 1_234_567.5, 900, 1200]),
+        (np.ma.array([1.5, 2.5, 3.5, 4.5], mask=[0, 1, 0, 0]), [1.5, None, 3.5, 4.5]),
+    ],
+)
+def test_bands_lakhs_and_masked_numbers(cells, expected):
+    assert read_rows({"c": cells, "x": 0.5}, kind="none").cells("c")[:4] == expected
+
+
+def test_read_rows_keeps_what_a_categorical_type_declares():
+    size = pd.Categorical(["S", "L", "M"] * 4, ["S", "M", "L"], ordered=True)
+    frame = pd.DataFrame({"zone": pd.Categorical([1, 2, 10] * 4), "size": size, "y": pd.Categorical([0, 1] * 6)})
+    rows = read_rows(frame)
+    assert [(own.kind, own.levels) for own in rows.columns] == [
+        ("category", ("1", "2", "10")),
+        ("ordered", ("S", "M", "L")),
+    ]
+    assert rows.target.tolist() == [0, 1] * 6

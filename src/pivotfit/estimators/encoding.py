@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
@@ -21,8 +20,9 @@ from pivotfit.storage.encoding import EncodedColumn, EncoderRecord, Feature, Sca
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import DateColumn, Rows, read_columns, read_features
+from pivotfit.tables.formats.frames import typed_levels
 from pivotfit.tables.names import folded, listed, quoted, shortened
-from pivotfit.tables.options import DEFAULTS, MAX_LEVELS, DateOrder, ReadOptions
+from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
 from pivotfit.tables.table import Table, warn
 
@@ -224,7 +224,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         named = has_names(X)
         rows = X if named else from_array(X, None, as_text=bool(self.levels or self.ignore))
         if not isinstance(rows, Rows):
-            levels = _typed_levels(X) | dict(self.levels or {})
+            levels = typed_levels(X) | dict(self.levels or {})
             options = ReadOptions(columns=self._listed, ignore=self.ignore, levels=levels, date_order=self.date_order)
             table = open_table(rows, "data", options, every_row=True)
             rows = read_features(table, options if named else replace(options, columns=_names(table)), kind="none")
@@ -309,16 +309,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 
 Encoder = TableEncoder  # its name in the pickles of release 4eaf981
-
-
-def _typed_levels(X: Any) -> dict[str, Any]:
-    """The levels that a pandas frame's categorical types declare, where its cells do not show them."""
-    dtypes = X.dtypes.items() if is_pandas_dataframe(X) else ()
-    return {
-        name: list(dtype.categories) if dtype.ordered and 1 < len(dtype.categories) <= MAX_LEVELS else "unordered"
-        for name, dtype in dtypes
-        if isinstance(name, str) and dtype == "category" and (dtype.ordered or dtype.categories.dtype.kind in "iuf")
-    }
 
 
 def _has_levels(column: Column) -> bool:

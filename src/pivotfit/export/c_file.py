@@ -8,10 +8,10 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from pivotfit.export.c_graph import CGraph
-from pivotfit.export.spellings import keys_of
 from pivotfit.export.steps import outputs_of
 from pivotfit.storage.encoding import EncodedColumn
 from pivotfit.storage.estimators import EstimatorRecord, OneClassRecord
+from pivotfit.tables.cells.levels import places_of
 from pivotfit.tables.names import printable
 from pivotfit.tables.table import GAP_WORDS
 
@@ -45,10 +45,16 @@ def c_source(record: EstimatorRecord, columns: Sequence[str], read: Collection[E
 
 def _words(column: EncodedColumn) -> dict[str, int]:
     """C folds only the case of ASCII, so a level with other letters is listed in each usual case."""
-    keys = keys_of(column)
+    keys = places_of(column.column())
+    keys |= {f"{key}.0": place for key, place in keys.items() if key.isdigit()}
     cases = {case(key): place for key, place in keys.items() for case in (str.upper, str.title, str.capitalize, str)}
-    written = {re.sub(r"[\s_]+", " ", level, flags=re.ASCII): place for place, level in enumerate(column.levels)}
-    return {word.encode().lower().decode().removesuffix("."): place for word, place in (cases | written).items()}
+    written = {
+        re.sub(r"[\s_\xa0]+", " ", level, flags=re.ASCII).strip(): place for place, level in enumerate(column.levels)
+    }
+    return {
+        word.encode().lower().decode().removeprefix("'").removesuffix("."): place
+        for word, place in (cases | written).items()
+    }
 
 
 def _comment(text: object) -> str:

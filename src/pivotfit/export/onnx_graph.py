@@ -9,8 +9,9 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from pivotfit.arrays import Floats
 from pivotfit.export.graph import Operand, Outputs, Value
-from pivotfit.export.spellings import GAP_PATTERN, keys_of, pattern, usual_spellings
+from pivotfit.export.spellings import GAP_PATTERN, pattern, usual_spellings
 from pivotfit.storage.encoding import EncodedColumn
+from pivotfit.tables.cells.levels import places_of
 
 _OPSET, _OPSET_FOR_WORDS = 17, 20  # the oldest that have every operator in use, so that older runtimes serve
 _PATTERN_LETTERS = 4_000  # in the levels of one set of patterns; RE2 refuses a much larger one
@@ -33,7 +34,7 @@ class OnnxGraph:
         return self.joined([Value(self, name, 1) for name in names])
 
     def position(self, column: EncodedColumn) -> Value:
-        keys = keys_of(column)
+        keys = places_of(column.column())
         if sum(map(len, keys)) <= _MOST_PATTERN_LETTERS:
             place = self._matched(column.name, keys) - 1
         else:

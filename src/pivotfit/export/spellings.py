@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from pivotfit.storage.encoding import EncodedColumn
-from pivotfit.tables.cells.levels import YES_NO, level_key
+from pivotfit.tables.cells.levels import places_of
 from pivotfit.tables.table import GAP_WORDS
 
 _SPACE = r"[\s\x0b\x1c-\x1f\x{85}\pZ]"  # RE2's \s is narrower than Python's
@@ -14,14 +14,6 @@ GAP_PATTERN = rf"{_SPACE}*({'|'.join(map(re.escape, GAP_WORDS))})?{_SPACE}*"
 # What folding turns into these letters, besides their other case.
 _FOLDED_FROM = {"ss": "ß", "fi": "ﬁ", "fl": "ﬂ", "ff": "ﬀ", "i̇": "İ", "2": "²", "3": "³", "o": "º", "a": "ª"}
 _LETTERS = re.compile("|".join(_FOLDED_FROM) + "|.", re.DOTALL)
-
-
-def keys_of(column: EncodedColumn) -> dict[str, int]:
-    """Each level's position, by what its spellings share. The code 01 is also 1, as a column of numbers holds it."""
-    if column.kind == "yes_no":
-        return dict(YES_NO)
-    keys = {level_key(level): place for place, level in enumerate(column.levels)}
-    return {key.lstrip("0") or "0": place for key, place in keys.items() if key.isdigit()} | keys
 
 
 def pattern(keys: list[str]) -> str:
@@ -48,7 +40,7 @@ def _escaped(letter: str) -> str:
 
 def usual_spellings(column: EncodedColumn) -> dict[str, int]:
     """The position of each level as written, and in the usual cases and with either separator."""
-    keys = keys_of(column)
+    keys = places_of(column.column())
     words = {key.replace(" ", separator): place for key, place in keys.items() for separator in " _"}
     words |= {f"{key}.0": place for key, place in keys.items() if key.isdigit()}
     cases = {case(word): place for case in (str.upper, str.title, str.capitalize, str) for word, place in words.items()}

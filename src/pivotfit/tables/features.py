@@ -14,10 +14,11 @@ from pivotfit.tables.cells.counters import ROW_NAMES, has_row_name
 from pivotfit.tables.cells.dates import date_order, holds_dates, read_dates
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.labels import read_labels, without_label
-from pivotfit.tables.cells.levels import MANY_GAPS, level_key, positions
+from pivotfit.tables.cells.levels import MANY_GAPS, level_key, places_of, positions
 from pivotfit.tables.cells.values import chosen, declared_levels, described, gap_error, gaps_in, read_values
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.dataset import Dataset
+from pivotfit.tables.formats.frames import typed_levels
 from pivotfit.tables.items import id_column
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
@@ -124,6 +125,7 @@ def read_rows(
         date_order: "dmy" or "mdy", where the dates do not show it.
     """
     about_file: dict[str, Any] = {"header": header, "encoding": encoding, "decimal": decimal, "sheet": sheet}
+    levels = {name: own for name, own in typed_levels(table).items() if name != target} | dict(levels or {})
     options = ReadOptions(id=id, columns=columns, ignore=ignore, levels=levels, date_order=date_order, **about_file)
     if like is not None:
         rows = read_like(table, like, options)
@@ -256,7 +258,7 @@ def _selected(table: Dataset, wanted: tuple[Column, ...], lenient: bool) -> Rows
 
 def _with_levels(column: Column, words: Sequence[str]) -> tuple[Column, Ints]:
     """The category with those of `words` that are new as further levels, and the position of each word."""
-    places, levels = {level_key(level): at for at, level in enumerate(column.levels)}, list(column.levels)
+    places, levels = places_of(column), list(column.levels)
     moved = []
     for word in words:
         moved.append(places.setdefault(level_key(word), len(levels)))

@@ -29,6 +29,8 @@ _FEW_NAMES = 8  # so many short names are a category even if none repeats, as in
 _REMARKS = re.compile(r"(remark|note|comment|memo)s?")
 _AMOUNT = r"^(\p{Sc}|[A-Z]{3} )\s?[-+]?\d[\d.,]*$|^[-+]?\d[\d., ]*[\p{L}\p{Sc}°][\p{L}/²³.]*$"
 _ORDINAL = r"^\d+(st|nd|rd|th)$"
+_BAND = r"(?i)^([<>≤≥]=? ?\d+|\d+ ?\+|\d+ or (more|less|fewer)|\d+ ?[-–] ?\d+)$"
+_FEW_BANDS = 12
 _CODE = r"^[A-Z][A-Z0-9&/_-]{1,7}$"  # as EU and APAC are
 
 
@@ -70,7 +72,7 @@ def column_of(table: Table, raw: RawColumn, most_levels: int = MAX_LEVELS) -> Co
     """What an undeclared column holds. Dates and free text are refused."""
     if raw.cells.dtype == pl.Boolean:
         return Column(raw.name, "yes_no", ("False", "True"))
-    if not (holds_words(raw) or _holds_padded_codes(raw)):
+    if not (holds_words(raw) or _holds_padded_codes(raw) or _holds_bands(raw)):
         return Column(raw.name)
     cells = raw.cells.filter(_are_levels(raw))
     spellings = _spellings(cells, most_levels)
@@ -127,6 +129,14 @@ def _holds_padded_codes(raw: RawColumn) -> bool:
     return is_usual and cells.str.contains(r"^[0-9][0-9A-Za-z]*$|^[A-Za-z]+[0-9]+$").all()
 
 
+def _holds_bands(raw: RawColumn) -> bool:
+    """Whether the cells are a few counts and the bands that go on from them, such as 0, 1, 2 and 3+."""
+    if raw.cells.dtype != pl.String or not (is_band := raw.cells.str.contains(_BAND)).any():
+        return False
+    others = raw.cells.filter(~raw.gaps & ~is_band.fill_null(False).to_numpy())
+    return is_band.sum() >= 3 and others.n_unique() <= _FEW_BANDS and others.str.contains("^[0-9]+$").all()
+
+
 def holds_words(raw: RawColumn) -> bool:
     """Whether most of the cells are not numbers, and nor are most of the different values."""
     if (
@@ -150,12 +160,17 @@ def are_few(different: int, cells: int, most_levels: int = MAX_LEVELS) -> bool:
     return different < cells and different <= min(max(5, 2 * cells / 3), most_levels)
 
 
+def places_of(column: Column) -> dict[str, int]:
+    """Each level's position, by its key. The code 01 is also 1, as a spreadsheet or pandas leaves it."""
+    if column.kind == "yes_no":
+        return dict(YES_NO)
+    places = {level_key(level): place for place, level in enumerate(column.levels)}
+    return {key.lstrip("0") or "0": place for key, place in places.items() if key.isdigit()} | places
+
+
 def positions(raw: RawColumn, column: Column) -> tuple[Floats, Bools]:
     """Each cell's position among the levels, or NaN; and which cells are words that are not among them."""
-    places = YES_NO if column.kind == "yes_no" else {level_key(level): k for k, level in enumerate(column.levels)}
-    if raw.cells.dtype.is_numeric():  # pandas has read the code 01 as 1
-        places = {key.lstrip("0") or "0": place for key, place in places.items() if key.isdigit()} | places
-    text = as_text(raw.cells)
+    places, text = places_of(column), as_text(raw.cells)
     known = {word: places[key] for word in text.drop_nulls().unique() if (key := level_key(word)) in places}
     values = text.replace_strict(known, default=None, return_dtype=pl.Float64).to_numpy()
     return values, np.isnan(values) & ~raw.gaps

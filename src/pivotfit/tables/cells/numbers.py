@@ -85,6 +85,7 @@ class _Readings:
 def _parse(cells: pl.Series, mark: str) -> pl.Series:
     gap = rf"[{_OTHER_MARK[mark]}\s'’]"
     whole = rf"[1-9][0-9]{{0,2}}({gap}[0-9]{{3}})+|[0-9]*"
+    whole += r"|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" * (mark == ".")  # lakhs and crores
     valid = cells.str.contains(rf"^[+-]?({whole})([{mark}][0-9]*)?(e[+-]?[0-9]+)?\s?%?$")
     number = cells.str.replace_all(f"{gap}|%", "").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return pl.select(pl.when(valid).then(number / pl.when(cells.str.ends_with("%")).then(100).otherwise(1))).to_series()

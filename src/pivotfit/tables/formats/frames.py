@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pivotfit.errors import InputError
-from pivotfit.tables.options import check_size
+from pivotfit.tables.options import MAX_LEVELS, check_size
 from pivotfit.tables.table import ROW_LABELS, RawColumn, Table, trimmed, without_empty_rows
 
 _TOO_WIDE_FOR_NUMPY = (pl.Int128, pl.UInt128)
@@ -55,6 +55,16 @@ def by_column(records: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return {name: [record.get(name) for record in records] for name in names}
 
 
+def typed_levels(frame: Any) -> dict[str, Any]:
+    """The levels that a pandas frame's categorical types declare, where its cells do not show them."""
+    dtypes = frame.dtypes.items() if nw.dependencies.is_pandas_dataframe(frame) else ()
+    return {
+        name: list(dtype.categories) if dtype.ordered and 1 < len(dtype.categories) <= MAX_LEVELS else "unordered"
+        for name, dtype in dtypes
+        if isinstance(name, str) and dtype == "category" and (dtype.ordered or dtype.categories.dtype.kind in "iuf")
+    }
+
+
 def _from_dict(columns: Mapping[Any, Any], source: str) -> list[RawColumn]:
     """A single value stands for a whole column of it."""
     many = {
@@ -72,6 +82,8 @@ def _from_dict(columns: Mapping[Any, Any], source: str) -> list[RawColumn]:
 def _from_values(name: object, values: Any) -> RawColumn:
     if isinstance(values, pl.Series):
         return _from_series(name, values)
+    if np.ma.isMaskedArray(values):
+        values = values.tolist()  # with None for each gap
     if hasattr(values, "__array__") and getattr(values, "ndim", 1) == 1:
         return _from_array(name, np.asarray(getattr(values, "array", values)))
     return _from_objects(name, np.fromiter(values, dtype=object))
