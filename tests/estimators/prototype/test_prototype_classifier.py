@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pivotfit as pf
 from pivotfit.progress import listening
@@ -217,6 +218,17 @@ def test_progress_only_rises_and_ctrl_c_ends_the_fit():
         model.fit(X, y)
     with pytest.raises(ValueError, match="not fitted"):
         model.predict(X)
+
+
+def test_a_fit_takes_one_blas_thread_and_gives_the_others_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    during = set()
+    with threadpool_limits(2, "blas"), listening(lambda *_: during.update(threads())):
+        before = threads()
+        pf.PrototypeClassifier(cv=2, max_centres=1).fit(*disc(200, 0)[:2])
+        assert (during, threads()) == ({1}, before)
 
 
 def test_a_fit_needs_no_compiled_code(monkeypatch):

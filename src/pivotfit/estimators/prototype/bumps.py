@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError
+from pivotfit.estimators.prototype.threads import one_thread
 
 Singles: TypeAlias = NDArray[np.float32]
 
@@ -78,6 +79,7 @@ class Bumps(Axes):
     def __len__(self) -> int:
         return len(self.centres)
 
+    @one_thread()
     def values(self, encoded: Floats) -> Floats:
         """φ, of shape (K, rows)."""
         phi = np.empty((len(self), len(encoded)))
@@ -85,6 +87,7 @@ class Bumps(Axes):
             phi[:, rows] = block
         return phi
 
+    @one_thread()
     def sums(self, encoded: Floats, coefficients: Floats) -> Floats:
         """`coefficients @ φ`, without holding all of φ."""
         sums = np.empty((len(coefficients), len(encoded)))
@@ -92,6 +95,7 @@ class Bumps(Axes):
             sums[:, rows] = coefficients @ block
         return sums
 
+    @one_thread()
     def rough_sums(self, encoded: Floats, coefficients: Floats, levels: Floats) -> tuple[Singles, float]:
         """`sums` plus `levels` in single precision, which is three times as quick, and a bound on their errors."""
         terms, sums = polynomial(self.centres, self.widths), np.empty((len(coefficients), len(encoded)), np.float32)

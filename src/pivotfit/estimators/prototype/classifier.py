@@ -23,6 +23,7 @@ from pivotfit.estimators.prototype.hinge import LAM, Teacher, classes_of, progra
 from pivotfit.estimators.prototype.losses import LogLoss
 from pivotfit.estimators.prototype.model import PrototypeModel
 from pivotfit.estimators.prototype.rules import Coverage, Outcome, covered
+from pivotfit.estimators.prototype.threads import one_thread
 from pivotfit.estimators.prototype.training import prepare
 from pivotfit.estimators.sensitivity import Family, Path
 from pivotfit.storage.estimators import CalibrationRecord
@@ -87,6 +88,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @one_thread()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Learn the centres, and certify the coefficients.
 

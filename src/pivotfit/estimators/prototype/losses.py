@@ -18,6 +18,10 @@ _LEAST_NOISE = 0.01  # of the targets' spread, lest an exact fit switch the pena
 class Loss(Protocol):
     """A negative log likelihood, so that the penalties beside it are priors."""
 
+    @property
+    def pickiness(self) -> float:
+        """A factor on the prices of size, which are shares of `judged`."""
+
     def constant(self, targets: Singles, weight: Singles) -> Floats:
         """The values of a model without centres."""
 
@@ -36,6 +40,8 @@ class Loss(Protocol):
 
 class LogLoss:
     """Of logits: one output for two classes, and otherwise one for each."""
+
+    pickiness = 1.0
 
     def constant(self, targets: Singles, weight: Singles) -> Floats:
         share = (targets @ weight.astype(np.float64) + 0.5) / (weight.sum(dtype=np.float64) + 1.01)
@@ -96,6 +102,7 @@ class QuantileLoss:
 
     quantiles: Singles  # (outputs, 1)
     noise: Singles  # (outputs, 1) each one's mean loss
+    pickiness = 0.4  # a share of this loss is worth about three times the likelihood that a share of a log loss is
 
     @classmethod
     def at(cls, quantile: float) -> Self:

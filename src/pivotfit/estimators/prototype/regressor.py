@@ -22,6 +22,7 @@ from pivotfit.estimators.prototype.model import PrototypeModel
 from pivotfit.estimators.prototype.optimum import Narrow, Optimum, solve
 from pivotfit.estimators.prototype.rules import Coverage, Outcome, covered
 from pivotfit.estimators.prototype.search import Search
+from pivotfit.estimators.prototype.threads import one_thread
 from pivotfit.estimators.prototype.training import Training, prepare
 from pivotfit.estimators.quantile_path import QuantilePath
 from pivotfit.estimators.sensitivity import Family, Path
@@ -79,6 +80,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @one_thread()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Learn the centres, and certify the coefficients.
 

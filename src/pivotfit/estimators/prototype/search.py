@@ -15,6 +15,7 @@ from pivotfit.arrays import Floats, Ints
 from pivotfit.estimators.prototype import pruning
 from pivotfit.estimators.prototype.descent import Batch, Expansion, descended, grown, total_loss
 from pivotfit.estimators.prototype.losses import Loss
+from pivotfit.estimators.prototype.threads import one_thread
 from pivotfit.estimators.prototype.training import MOST_ROWS, Training
 from pivotfit.progress import announce, listening
 from pivotfit.spreading import Work
@@ -22,9 +23,9 @@ from pivotfit.spreading import Work
 SIZES = 1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200
 _KEPT, _MANY = 0.7, 30  # the share of the columns that each step keeps; of more than many, it keeps half
 _THINNINGS = 0.01, 0.05  # the shares of the training loss that each step gives up for fewer conditions
-_PATIENCE = 2  # steps of growth without a gain
+_PATIENCE, _COSTLY = 2, 27  # steps of growth without a gain; from this costly a size on, one is enough
 # The shares of the held-out loss that one more centre must save, and twice the centres or the conditions.
-_ON_CENTRE, _ON_DOUBLING = 0.0015, 0.005
+_ON_CENTRE, _ON_DOUBLING = 0.001, 0.005
 _HURDLE = 9.0  # over the number of rows: the further share that a risky cut must save
 _EAGER = 0.5  # the share of that price while the model grows, since it will be cut down
 _FLOOR = 0.05  # of a constant's loss, added to every loss: one that is next to nothing is not worth halving
@@ -33,7 +34,7 @@ _WORTH_REGROWING = 0.03  # the share of the loss by which dropping columns chang
 # comes only once nearly all are gone.
 _HOPELESS, _HOPELESS_IF_WIDE, _WIDE = 0.03, 0.2, 6
 _ERRORS = 1.0  # standard errors of the gain in loss. That is about two of the effect itself, which enters it squared
-_STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 30
+_STEPS, _PRUNING_STEPS, _LAST_STEPS = 30, 15, 50
 _ROWS_A_CENTRE, _LEAST_ROWS = 800, 5_000  # in a descent
 _TITLE = "Learning the centres"
 
@@ -64,6 +65,7 @@ class Mover:
     owners: Ints  # the raw column of each feature
     seed: int
 
+    @one_thread()
     def in_fold(self, index: int, model: Expansion | None, size: Size) -> tuple[Expansion, Floats]:
         """The new model, and its values on the held-out rows."""
         fold = self.data.folds[index]
@@ -124,8 +126,9 @@ class Search:
         for centres in sorted({min(size, most) for size in SIZES if min(size, most) > start.size.centres}):
             trials.append(self._try(trials[-1], Size(centres, start.size.columns)))
             # Many classes need several centres before any gain shows, and so does a pattern without main effects.
-            if centres > max(len(self.targets), 3) and len(trials) > _PATIENCE:
-                recent, earlier = trials[-_PATIENCE:], trials[:-_PATIENCE]
+            patience = _PATIENCE if centres < _COSTLY else 1
+            if centres > max(len(self.targets), 3) and len(trials) > patience:
+                recent, earlier = trials[-patience:], trials[:-patience]
                 if min(map(self._cost, recent)) >= min(map(self._cost, earlier)):
                     break
         # One centre is a poor stand-in for a linear trend, so it has to earn its place as a cut from two.
@@ -165,7 +168,9 @@ class Search:
         centres = max(trial.size.centres, 1)
         conditions = max(float(np.mean([model.conditions.sum() for model in trial.models])), 1)
         price = _ON_CENTRE * centres + _ON_DOUBLING * np.log2(centres * conditions)
-        return float(np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + share * price)
+        return float(
+            np.log(trial.loss + _FLOOR * self.trials[0].loss + 1e-300) + share * self._mover.loss.pickiness * price
+        )
 
     def _beats(self, trial: Trial, constant: Trial) -> bool:
         """Whether its gain is more than chance gives the best of several trials."""
