@@ -11,6 +11,7 @@ import pivotfit as pf
 from pivotfit.objective.choices.prediction import predict_choices
 from pivotfit.reports.subjects import choices
 from pivotfit.tables.options import DEFAULTS
+from pivotfit.tables.panel import read_panel
 
 N, MODES, ROLES = 600, np.array(["bus", "car", "rail"]), {"expert": "person", "question": "trip", "option": "mode"}
 NAMES = [
@@ -187,3 +188,21 @@ def test_no_metric_need_belong_to_every_option():
         for table in (whole, whole.drop("wait_car", "cost_bus"))
     )
     assert shares == pytest.approx(expected, abs=1e-6)
+
+
+def test_no_option_drops_out_of_a_wide_table_unnoticed():
+    whole, _ = commutes_where_cars_do_not_wait()
+    costs = {"minimize": ["cost", "wait"], "interactions": ()}
+    with pytest.raises(pf.InputError, match='no "wait" for the option "rail"'):
+        pf.learn_objective(whole, **costs).market_shares(whole.drop("wait_rail"))
+    seats = whole.with_columns(time_car=1, time_bus=2, time_rail=3).drop("wait_car").filter(pl.col("choice") != "car")
+    assert len(read_panel(seats, None)[0].ids) == 3 * len(seats)
+
+
+def test_an_option_with_no_metrics_has_only_its_constant():
+    table = commutes_where_cars_do_not_wait()[0].drop("cost_car", "wait_car")
+    with pytest.raises(pf.InputError, match='add the column "av_car"'):
+        pf.learn_objective(table)
+    table = table.with_columns(av_car=1)
+    shares = pf.learn_objective(table, minimize=["cost", "wait"]).market_shares(table)
+    assert shares["car"] == pytest.approx((table["choice"] == "car").mean(), abs=0.005)

@@ -90,9 +90,7 @@ def _offers(objective: "Objective", table: TableLike | Table, options: ReadOptio
         if role != "available":
             found.require(name, "Check ", Option("roles"), ".")
     options = replace(options, roles=model.roles | dict(options.roles or {}), codes=options.codes or model.codes)
-    offers = read_offers(
-        found, [column.name for column in objective.columns], replace(options, inapplicable=model.inapplicable)
-    )
+    offers = read_offers(found, objective.columns, replace(options, inapplicable=model.inapplicable))
     if not len(offers.question):
         raise InputError(f"{found.source} has no option that is on offer. Check the column of availability.")
     return offers

@@ -13,6 +13,7 @@ from pivotfit.tables.answers.option_items import OPTION, is_constant
 from pivotfit.tables.answers.outcomes import read_counts
 from pivotfit.tables.answers.roles import Roles
 from pivotfit.tables.answers.wide import stacked, wide_with
+from pivotfit.tables.columns import Column
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 
@@ -40,16 +41,16 @@ class Offers:
         return laid
 
 
-def read_offers(table: Table, metrics: Sequence[str], options: ReadOptions) -> Offers:
-    """`metrics` are the model's. A role whose column the table lacks is left to the usual names."""
+def read_offers(table: Table, columns: Sequence[Column], options: ReadOptions) -> Offers:
+    """`columns` are the model's. A role whose column the table lacks is left to the usual names."""
     table.require_rows()
-    given = options.roles or {}
+    given, metrics = options.roles or {}, [column.name for column in columns]
     kept = {role: name for role, name in given.items() if table.has(name)}
     options = replace(options, roles=kept, columns=metrics, traits=[name for name in metrics if table.has(name)])
     roles = Roles(table, options)
     labels = {role: column for role in ("expert", "question") if (column := roles.find(role))}
     names: RawColumn | None
-    if wide := wide_with(roles, metrics, options.inapplicable or {}):
+    if wide := wide_with(roles, columns):
         if "available" in given and wide.has(given["available"]):
             roles.availability = given["available"]
         stack = stacked(roles, wide, np.zeros((len(table.rows), len(wide.options)), dtype=bool), options)

@@ -200,6 +200,9 @@ def _unknown_option(
         example = dict(zip(map(str, range(0 if "0" in cells else 1, len(names) + 1)), names, strict=False))
         remedy = " Or say what each code stands for, as in "
         return table.faults(choice, unknown, problem, remedy, Option("codes", example), ", if that is their order.")
+    if not has_ids and len(cells) > len(names) and not cell.lstrip("-").isdigit():
+        remedy = f" If it is an option with no metrics, add the column {quoted(f'av_{cell}')} with 1 in each row."
+        return table.faults(choice, unknown, problem, remedy)
     if len(names) > 2 or len(cells) > 3:
         return table.faults(choice, unknown, problem)
     if "-1" in cells:

@@ -12,7 +12,7 @@ import polars as pl
 from pivotfit.arrays import Bools
 from pivotfit.errors import Option
 from pivotfit.tables.answers.comparisons import Pairs
-from pivotfit.tables.answers.inapplicable import Inapplicable, has_zero, is_inapplicable
+from pivotfit.tables.answers.inapplicable import has_zero, is_inapplicable
 from pivotfit.tables.answers.marks import AVAILABILITY, UNAVAILABLE, read_availability, read_ranks
 from pivotfit.tables.answers.option_items import OPTION, made_up_items
 from pivotfit.tables.answers.outcomes import chosen_options, two_sided, win_columns
@@ -20,6 +20,7 @@ from pivotfit.tables.answers.pairs import pick_one, placed
 from pivotfit.tables.answers.roles import USUAL_NAMES, Roles, are_anonymous, place_of
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import level_key
+from pivotfit.tables.columns import Column
 from pivotfit.tables.items import Items
 from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
@@ -50,6 +51,9 @@ def find_wide(roles: Roles) -> Wide | None:
 
     def merit(wide: Wide) -> tuple[int, bool, bool, int, bool, int]:
         whole = sum(len(own) for own in wide.columns.values() if len(own) == len(wide.options))
+        counts = [sum(option in own for own in wide.columns.values()) for option in wide.options]
+        if not are_anonymous(wide.options) and min(counts) > 1:  # named options need not have the same metrics
+            whole = sum(counts)
         matches, n_options = len(chosen & {*map(level_key, wide.options)}), len(wide.options)
         are_options = not {*map(folded, wide.options)} & {*AVAILABILITY}
         return matches, are_anonymous(wide.options), are_options, whole, n_options == len(chosen), -n_options
@@ -67,24 +71,29 @@ def find_wide(roles: Roles) -> Wide | None:
     return best if (is_graded and anonymous) or (choice and not sides) else None
 
 
-def wide_with(roles: Roles, metrics: Sequence[str], inapplicable: Inapplicable) -> Wide | None:
-    """The way to part the columns' names that gives every option most of the `metrics` that have no column."""
-    lacking = {folded(name) for name in metrics if not roles.table.has(name)}
+def wide_with(roles: Roles, metrics: Sequence[Column]) -> Wide | None:
+    """The way to part the columns' names that has most of a model's options, and then of its `metrics`."""
+    names = [metric.name for metric in metrics]
+    lacking = {folded(name) for name in names if not roles.table.has(name)}
+    known = {level_key(level) for metric in metrics if metric.name == OPTION for level in metric.levels}
 
-    def merit(wide: Wide) -> tuple[int, int]:
-        whole = [
-            metric
-            for metric, own in wide.columns.items()
-            if all(
-                name in own or is_inapplicable(inapplicable, metric, roles.option_named(name)) for name in wide.options
-            )
-        ]
-        return len(lacking & {*map(folded, whole)}), len(wide.options)
+    def merit(wide: Wide) -> tuple[int, int, int]:
+        is_known = [level_key(roles.option_named(name)) in known for name in wide.options]
+        whole = [name for name, own in wide.columns.items() if len(own) == len(wide.options)]
+        n_options = len(wide.options)
+        return (
+            n_options if are_anonymous(wide.options) else sum(is_known),
+            len(lacking & {*map(folded, whole)}),
+            n_options,
+        )
 
-    columns = [column for column in roles.table.columns if not _has(metrics, column.name)]
-    known = {level_key(option) for own in inapplicable.values() for option in own}
+    columns = [column for column in roles.table.columns if not _has(names, column.name)]
     candidates = (wide for suffixes in (True, False) for wide in _candidates(columns, known, suffixes=suffixes))
-    return max((wide for wide in candidates if merit(wide)[0]), key=merit, default=None)
+    return max((wide for wide in candidates if _has_any(wide, lacking)), key=merit, default=None)
+
+
+def _has_any(wide: Wide, metrics: Collection[str]) -> bool:
+    return any(len(own) > 1 and folded(name) in metrics for name, own in wide.columns.items())
 
 
 @dataclass(frozen=True)
