@@ -119,3 +119,11 @@ def test_a_fit_that_cannot_fit_in_memory_is_refused():
     answers = {"winner": np.arange(120_000) % 399, "loser": np.full(120_000, 399)}
     with pytest.raises(pf.InputError, match="The limit is then 111,111 pairs"):
         pf.learn_objective(items, answers)
+    many = {name: np.resize(cells, 30_000) for name, cells in items.items()} | {"id": np.arange(30_000)}
+    with pytest.raises(pf.InputError, match="Use a sample of the items"):
+        pf.next_questions(many)
+
+
+def test_few_answers_on_hundreds_of_weights_get_the_prior():
+    objective = pf.learn_objective(*tables(n_answers=10, n_terms=260)[:2], method="logit")
+    assert (objective.draws().source, len(objective.draws())) == ("prior", 500)

@@ -22,6 +22,9 @@ Interval = tuple[float, float]
 # Resamples of so few different questions repeat each other, and miss what those leave open.
 _FEW_QUESTIONS = 80
 
+# With more weights the sampler takes minutes. Too few answers for so many then get draws from the prior alone.
+_MOST_SAMPLED = 250
+
 # The difference between two items in one criterion is typically this share of its range.
 _USUAL_DIFFERENCE = 0.55
 
@@ -33,7 +36,8 @@ class Draws:
     Attributes:
         terms: What is weighted. It includes the shapes that were offered and not chosen.
         weights: A row for each draw.
-        source: "posterior" where the answers or the items are few, and else "resamples".
+        source: "posterior" where the answers or the items are few, and else "resamples". It is "prior" where there
+            are too few answers for hundreds of weights.
     """
 
     terms: Terms
@@ -47,8 +51,8 @@ class Draws:
         different = len(evidence.keys) if evidence.has_many_options else len(np.unique(abs(evidence.keys).round(9)))
         of_items, of_experts = dispersion.of_items(study), dispersion.of_experts(evidence)
         if different <= _FEW_QUESTIONS or answers_needed(evidence):
-            weights = _from_posterior(study, rng, power=1 / (of_items + of_experts - 1))
-            return cls(terms, terms.normalised(weights), "posterior")
+            power = 1 / (of_items + of_experts - 1) if len(study.weights) <= _MOST_SAMPLED else 0.0
+            return cls(terms, terms.normalised(_from_posterior(study, rng, power)), "posterior" if power else "prior")
         widening = 1 + (of_items - 1) / of_experts  # resamples vary the experts, but never the items
         weights = _from_zero(terms, bootstrap(evidence, study.weights, study.refit, n_jobs, rng, widening))
         return cls(terms, terms.normalised(weights), "resamples")

@@ -83,7 +83,7 @@ class Trust:
     weight_ranges: Intervals | None  # over all objectives that fit every answer; None if there is none
     ranks: Ranks
     labels: tuple[str, ...] | None  # of the items; None for the options of a table of choices, which have no best
-    source: str  # of the draws: "posterior" or "resamples"
+    source: str  # of the draws: "resamples", "posterior" or "prior"
     challenge: Challenge | None  # the shape or interaction under which the best item is least sure
     held_out: float | None  # agreement with decisive answers that the fit did not see
     held_out_equal: float | None  # the same, if all metrics had equal shares

@@ -58,6 +58,8 @@ class Sampler:
     def draws(self, rng: np.random.Generator, power: float = 1.0) -> Floats:
         """(DRAWS, T) under this `power` of the likelihood. Weights that are not `signed` may be negative."""
         x, degree, step = self._from_prior(rng), 0.0, 0.5
+        if not power:
+            return self._weights(x)
         fit = self._log_likelihood(x)
         for _ in range(_MOST_DEGREES):
             announce(_TASK, degree)

@@ -9,6 +9,7 @@ from pivotfit import checks
 from pivotfit.errors import InputError, Option
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.questions.information_gain import QuestionChooser
+from pivotfit.objective.study import MAX_CELLS, MAX_WEIGHTS
 from pivotfit.objective.terms import Terms
 from pivotfit.tables.grades import scale_words
 from pivotfit.tables.names import folded, listed
@@ -75,6 +76,11 @@ def next_questions(
     items = read_items(items, reading)
     answers = read_comparisons(comparisons, items, reading)
     terms = Terms.candidates(items, items.costs_with(minimize))
+    if (weights := len(terms.term_of)) > MAX_WEIGHTS or len(items.ids) * weights > MAX_CELLS // 4:
+        raise InputError(
+            f"Questions can be chosen for {MAX_WEIGHTS:,} weights, and {MAX_CELLS // 4:,} items times weights. There "
+            f"are {len(items.ids):,} items and {weights:,} weights. Use a sample of the items, or fewer metrics."
+        )
     values = terms.values(items)
     who = _position(expert, answers.experts)
     evidence = Evidence(
