@@ -83,7 +83,8 @@ def test_a_written_program_leaves_no_metric_slack(saved, tmp_path, name):
 def test_a_plan_outside_the_range_is_not_called_sure(saved):
     objective, file = on_grid(GRID.gain - 2 * GRID.late), saved(TRADE.format("Bounds\n gain <= 120"))
     plan = pf.optimize(objective, file)
-    assert (plan.certainty().inside, plan.certainty().enough) == (False, False)
+    sure = plan.certainty(solves=2)
+    assert (sure.inside, sure.enough) == (False, False)
     report = pf.report(plan, price_ranges=False)
     assert json.loads(report.to_json())["certainty"]["share_best"] is None
     sentences = str(report)
@@ -186,7 +187,8 @@ def test_yes_or_no_is_one_column_of_0_or_1(saved, price, best, stay_inside):
     text = f"Minimize\n 0 cost\nSubject To\n cost - {price} green = 5\n green <= 1.5\nEnd"
     plan = pf.optimize(objective, saved(text), stay_inside=stay_inside)
     assert plan.metrics == best
-    assert (plan.certainty().share_best, plan.certainty().worst_loss) == (1, 0)
+    sure = plan.certainty(solves=5)
+    assert (sure.share_best, sure.worst_loss) == (1, 0)
 
 
 def test_an_unknown_level_does_not_pass_for_the_one_without_a_column(saved, in_words):

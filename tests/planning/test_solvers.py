@@ -188,6 +188,22 @@ def test_a_plan_keeps_its_table_and_picture(tmp_path, table):
     assert "&lt;b&gt;" in page
 
 
+@pytest.mark.filterwarnings("ignore:A weighted sum")
+def test_plans_tell_the_learner_their_costs_and_the_order_of_their_levels():
+    made = iter([(9, "top"), (5, "mid"), (1, "low")] * 9)
+    plans = pf.candidate_plans(
+        lambda _: dict(zip(["cost", "safety"], next(made), strict=True)),
+        "cost",
+        minimize="cost",
+        levels={"safety": ["low", "mid", "top"]},
+        n=3,
+    )
+    objective = pf.learn_objective(plans, [{"winner": plans[0].id, "loser": plan.id} for plan in plans[1:]])
+    assert objective.minimize == ("cost",)
+    assert [(each.name, each.levels) for each in objective.columns] == [("cost", ()), ("safety", ("low", "mid", "top"))]
+    assert objective.score(plans).argmax() == 0
+
+
 def test_a_solution_is_kept_though_the_solver_fills_its_arrays_again():
     array, lists = np.zeros(8), {"take": [[]]}
 

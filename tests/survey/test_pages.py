@@ -121,6 +121,7 @@ def test_text_stays_text_on_a_phone_and_in_the_export(page, serve, items, tmp_pa
         (360, ["indistinguishable", "moderately better", "overwhelmingly better"], "long wrapped"),
     ],
 )
+@pytest.mark.slow
 def test_tab_goes_through_the_buttons_as_they_stand(page, serve, width, grades, layout):
     page.set_viewport_size({"width": width, "height": 740})
     page.goto(serve(experts="e1", grades=grades).links["e1"])

@@ -107,6 +107,7 @@ def test_a_picture_link_stays_with_its_item(serve, tmp_path):
 
 
 @pytest.mark.parametrize("skips", [False, True], ids=["fewer questions", "a skip"])
+@pytest.mark.slow
 def test_an_undone_question_is_always_shown(page, serve, skips):
     survey = serve(experts="e1", questions=5)
     answers = survey.answer("e1", 4)

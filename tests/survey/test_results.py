@@ -38,6 +38,7 @@ def simulated(path, tastes, answers, champion=False):
     return read_survey(path)
 
 
+@pytest.mark.slow
 def test_the_smallest_survey_says_what_it_needs_and_ends_with_a_table(page, serve):
     survey = serve(None, experts=["e1", "e2"], levels=TWO_BY_TWO)
     assert "only 3 pairs" in survey.running.notes[-1]

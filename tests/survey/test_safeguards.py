@@ -29,6 +29,7 @@ def shows(page, count):
     expect(page.locator("#count")).to_have_text(count)
 
 
+@pytest.mark.slow
 def test_undo_past_the_target_shows_the_question_again(page, survey, expert):
     name = expert()
     answers = survey.answer(name, 5)
@@ -47,6 +48,7 @@ def test_a_stale_tab_cannot_undo_an_older_answer(survey, expert):
     assert survey.exported(name) == answers
 
 
+@pytest.mark.slow
 def test_space_after_enter_answers_nothing(page, survey, expert):
     name = expert()
     page.goto(survey.links[name])
@@ -61,6 +63,7 @@ def test_space_after_enter_answers_nothing(page, survey, expert):
     assert [answer[3] for answer in survey.exported(name)] == [1, -2]
 
 
+@pytest.mark.slow
 def test_the_organiser_replaces_a_link_and_leaves_an_expert_out(page, survey, expert):
     name = expert()
     answers, old = survey.answer(name, 2), survey.links[name]
@@ -83,6 +86,7 @@ def test_the_organiser_replaces_a_link_and_leaves_an_expert_out(page, survey, ex
     assert survey.post("organiser", "new-link", expert="nobody").status_code == 422
 
 
+@pytest.mark.slow
 def test_the_pages_work_behind_a_proxy_with_a_prefix(page, survey, expert):
     class Proxy(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -10,6 +10,7 @@ import polars as pl
 from narwhals.typing import IntoFrame
 
 from pivotfit.errors import InputError
+from pivotfit.tables.declarations import with_declarations
 from pivotfit.tables.formats.delimited import read_delimited, read_text
 from pivotfit.tables.formats.frames import by_column, read_frame, read_records
 from pivotfit.tables.formats.signatures import check_format
@@ -61,7 +62,10 @@ def _as_frame(table: object) -> object:
         ids = (
             getattr(plan, "id", None) or getattr(plan, "name", None) or f"plan{k}" for k, plan in enumerate(table, 1)
         )
+        criteria = getattr(table, "criteria", None)  # candidate plans know their costs and the order of their levels
         table = [{"id": name, **plan.metrics} for name, plan in zip(ids, table, strict=True)]
+        if criteria and table:
+            return with_declarations(by_column(table), criteria.columns.values(), criteria.costs)
     is_records = isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table)
     return by_column(table) if is_records else table  # type: ignore[arg-type]
 
