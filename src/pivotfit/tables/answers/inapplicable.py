@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from pivotfit.tables.cells.ids import as_text
+from pivotfit.tables.cells.ids import as_text, keys_of
 from pivotfit.tables.cells.levels import YES_NO, holds_words, level_key
 from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.table import RawColumn, Table
@@ -26,11 +26,11 @@ def has_zero(column: RawColumn) -> bool:
 
 def find_inapplicable(metrics: Sequence[RawColumn], names: RawColumn) -> dict[str, list[str]]:
     """The options for which a metric has a gap in every row."""
-    found = {}
+    found, text = {}, as_text(names.cells)
     for column in metrics:
         if column.gaps.any() and not column.gaps.all() and has_zero(column):
-            by_option = pl.DataFrame({"name": as_text(names.cells), "gap": column.gaps}).group_by("name")
-            lacks = by_option.agg(pl.col("gap").all() & (pl.len() >= _FEWEST_ROWS)).filter("gap")
+            by_option = pl.DataFrame({"name": text, "key": keys_of(text), "gap": column.gaps}).group_by("key")
+            lacks = by_option.agg(pl.first("name"), pl.col("gap").all() & (pl.len() >= _FEWEST_ROWS)).filter("gap")
             found[column.name] = lacks["name"].sort().to_list()
     return {metric: options for metric, options in found.items() if options}
 

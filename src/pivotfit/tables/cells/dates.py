@@ -38,7 +38,7 @@ _SHORT_YEARS = r"^(?<one>\d\d)[-/.]\d\d?[-/.](?<last>\d\d)\b"
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 
 
-class _FixedCentury(parserinfo):
+class _FixedCentury(parserinfo):  # type: ignore[misc]
     """Years of two digits lie from 1950 to 2049. dateutil's own span moves with today's date."""
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
