@@ -91,3 +91,18 @@ def test_a_rare_class_that_a_plain_fit_finds_is_not_balanced():
 def test_a_rule_that_is_unclear_is_refused(options, message):
     with pytest.raises(pf.InputError, match=message):
         pf.LPClassifierCV(**options).fit(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_two_rare_classes_beside_a_common_one_are_ranked_by_default():
+    def payments(rows, seed):
+        features, labels, _ = loans(rows, seed, level=-3.6)
+        errors = np.random.default_rng(seed + 9).random(rows) < expit(1.5 * features[:, 2] - 4)
+        return features, np.where(errors, "error", labels)
+
+    (rows, labels), (new, truth) = payments(500, 0), payments(4000, 1)
+    model = pf.LPClassifierCV(kernel=None).fit(rows, labels)
+    found = model.predict_proba(new)
+    assert min(roc_auc_score(truth == label, found[:, at]) for at, label in enumerate(["bad", "error"])) > 0.72
+    assert found.mean(axis=0) == pytest.approx(np.unique(labels, return_counts=True)[1] / 500, abs=0.02)
+    assert "in the fifth that it rates likeliest" in " ".join(str(pf.report(model, new, truth)).split())

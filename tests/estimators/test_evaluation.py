@@ -129,3 +129,18 @@ def test_the_intervals_hold_their_level_where_rows_err_together(together):
         hits.append([low <= true <= high for (_, low, high), true in zip(found, (0.8413, 0.9214, 0.7979), strict=True)])
     assert classes.roc_auc(1).value == pytest.approx(roc_auc_score(truth, scores))
     assert np.mean(hits, axis=0) == pytest.approx(0.955, abs=0.04)
+
+
+def test_a_target_that_was_left_in_x_is_refused():
+    table = visits()
+    for model, y in (pf.LPClassifier(), table.label), (pf.LPRegressor(), np.exp(table.x0)):
+        with pytest.raises(pf.InputError, match=f'X holds the target "{y.name}"'):
+            pf.evaluate(model, table, y)
+    assert pf.evaluate(pf.LPRegressor(), table[:-1], table.x0[1:], test=0.3).score > 0.01  # the next row's value
+
+
+def test_python_has_the_limits_of_the_command():
+    with pytest.raises(pf.InputError, match="at most 99 quantiles"):
+        pf.QuantileRegressors(quantiles=np.linspace(0.1, 0.9, 100)).fit([[0], [1]], [0, 1])
+    with pytest.raises(pf.InputError, match="a share as a number"):
+        pf.evaluate(pf.LPClassifier(), visits(), test="25%")

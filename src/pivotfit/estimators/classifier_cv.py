@@ -51,7 +51,8 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         lam: (low, high), which is searched in full. By default λ falls from where no centre is left until the
             validation loss stops falling, at most to 0.004·C; beyond 4,000 rows, in jumps.
         cv: A number of folds, any scikit-learn splitter, or pairs of row numbers or boolean masks.
-        scoring: Any scorer that reads predictions or decision values. By default accuracy, or for a rare class ROC AUC.
+        scoring: Any scorer that reads predictions or decision values. By default accuracy; for a rare class ROC AUC,
+            and for several balanced accuracy.
             The usual scores, given by name, are computed for many models at once; a function is much slower.
         select: "best" takes the highest mean score; "sparsest", the fewest centres within one standard error of it.
         max_centres: Consider only models with at most this many centres.
@@ -132,7 +133,7 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         folds = split(self.cv, data.X, self.classes_[data.codes], data.weight, groups, classifier=True, time=time)
         vary_gamma = self.gammas is None and self._reads_gamma()
         if self.balanced_ and self.class_weight == "auto":  # balancing costs accuracy, so only where it is needed
-            plain = replace(data, class_weight=np.ones(2))
+            plain = replace(data, class_weight=np.ones(data.n_classes))
             if (
                 self._search(X, y, sample_weight, plain, folds, "accuracy").gain(self._paths(plain), vary_gamma)
                 > _LEARNS_A_RARE_CLASS
@@ -189,7 +190,7 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
         if self.scoring is not None or not (self.balanced_ and self.class_weight == "auto"):
             return "accuracy" if self.scoring is None else self.scoring
         have_both = all(np.bincount(data.codes[fold.test], data.weight[fold.test], 2).all() for fold in folds)
-        return "roc_auc" if have_both else "balanced_accuracy"
+        return "roc_auc" if data.n_classes == 2 and have_both else "balanced_accuracy"
 
     def _asked_weights(self, data: Labelled) -> Floats | None:
         if self.scoring == "balanced_accuracy" and self.class_weight in (None, "auto"):

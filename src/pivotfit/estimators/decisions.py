@@ -90,8 +90,8 @@ class Decides:
 
 
 def is_rare(totals: Floats | Ints) -> bool:
-    """Whether there are two classes, of these sizes, and one is so small that a fit should give both equal weight."""
-    return len(totals) == 2 and bool(totals.min() < RARE * totals.sum())
+    """Whether, of classes of these sizes, all but one are together so small that a fit should weigh them alike."""
+    return len(totals) > 1 and bool(totals.sum() - totals.max() < RARE * totals.sum())
 
 
 def is_yes(label: object) -> bool:

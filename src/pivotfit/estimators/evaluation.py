@@ -233,6 +233,8 @@ def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]
         rows = cells if isinstance(cells, Rows) else read_features(cells, ReadOptions(**reading), kind="none")
     y, groups, time = (None if role in names else value for role, value in given.items())
     rows = with_arrays(rows, y, groups, time, kind)
+    if y is not None and _holds_target(rows):
+        raise InputError(f"X holds the target {quoted(rows.target_name)} too. Drop that column, or give its name as y.")
     if kind != "none" and (rows.target is None or rows.target_kind != kind):
         raise InputError(f"This model needs a target that is a {kind}. Give y, or read the rows with kind={kind!r}.")
     for name in (name for name in rows.names if kind == "none" and folded(name) in TARGET_COLUMNS):
@@ -244,9 +246,22 @@ def read_for(X: Any, y: Any, groups: Any, time: Any, steps: list[tuple[str, Any]
     return rows
 
 
+def _holds_target(rows: Rows) -> bool:
+    """Whether the feature of the target's name gives it away. Yesterday's value under the same name does not."""
+    if rows.target_name not in rows.names:
+        return False
+    feature = rows.values[:, rows.names.index(rows.target_name)]
+    own, true = (np.unique(np.asarray(each), return_inverse=True)[1] for each in (feature, rows.target))
+    if rows.target_kind == "label":
+        return bool(len(np.unique(np.c_[own, true], axis=0)) == own.max() + 1 == true.max() + 1)
+    return np.array_equal(own, true)
+
+
 def _test_rows(test: Any, table: Rows, reading: dict[str, Any]) -> Any:
     """A share stays as it is."""
-    if isinstance(test, tuple) and len(test) == 2:
+    if isinstance(test, str) and test.endswith("%"):
+        raise InputError(Option("test"), f" takes a share as a number, such as 0.25, and not {test!r}.")
+    if isinstance(test, tuple | list) and len(test) == 2:
         X = test[0] if has_names(test[0]) else from_array(test[0], table.names, as_text=False)
         return with_arrays(read_columns(X, table.columns, lenient=True), test[1], None, None, table.target_kind)
     return read_rows(test, like=table, **reading) if has_names(test) and not isinstance(test, Rows) else test

@@ -17,6 +17,8 @@ from pivotfit.estimators.tuning.folds import RoutesGroups, makes_folds
 from pivotfit.estimators.validation import TakesSparse, validated, validated_with_target
 from pivotfit.storage.quantiles import QuantilesRecord
 
+_MAX_QUANTILES = 99
+
 
 class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
     """One regression for each quantile, such as the two ends and the middle of a prediction interval.
@@ -26,7 +28,7 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
     it has its own; on a wide table that makes the interval much narrower.
 
     Args:
-        quantiles: The shares of new rows that should lie below each prediction.
+        quantiles: The shares of new rows that should lie below each prediction; at most 99 of them.
         estimator: An `LPRegressor`, a `SubsetRegressor` or a `PrototypeRegressor`, which gives the other options; by
             default `LPRegressor()`.
         calibrate: If False, each linear model is the exact optimum on the training rows, and covers too few new ones.
@@ -59,6 +61,8 @@ class QuantileRegressors(RoutesGroups, TakesSparse, Saveable, BaseEstimator):
         """Fit, certify and calibrate each regression on its own. The arguments are those of `LPRegressor.fit`."""
         if np.ndim(self.quantiles) != 1 or not 0 < len(set(self.quantiles)) == len(self.quantiles):
             raise InputError(Option("quantiles"), f" must be a list of different shares, not {self.quantiles!r}.")
+        if len(self.quantiles) > _MAX_QUANTILES:
+            raise InputError(f"One model takes at most {_MAX_QUANTILES} quantiles, not {len(self.quantiles):,}.")
         checks.choice("calibrate", self.calibrate, (True, False))
         models = list(map(self._unfitted, self.quantiles))
         if is_linear := isinstance(models[0], LinearModel):

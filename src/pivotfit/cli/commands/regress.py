@@ -13,7 +13,6 @@ from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.workers import workers
 from pivotfit.errors import InputError, PivotfitWarning
 
-_MAX_QUANTILES = 99
 _LOSSES_OF = {
     "quantile": ["quantile"],
     "epsilon": ["epsilon-insensitive"],
@@ -79,7 +78,7 @@ def regress(
     ] = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For the search for a subset.")] = 60.0,
     positive: Annotated[bool, typer.Option("--positive", help="Allow no negative coefficient.")] = False,
-    intercept: Annotated[bool, typer.Option(help="Fit a constant too.")] = True,
+    intercept: Annotated[bool, typer.Option(help="Fit a constant too. Calibration adds one in any case.")] = True,
     resamples: Annotated[
         int | None,
         typer.Option(
@@ -109,10 +108,8 @@ def regress(
     shares = sorted(
         {options.share("--quantile", part.strip()) for part in quantile.split(",")} if quantile is not None else ()
     )
-    if len(shares) > _MAX_QUANTILES:
-        raise InputError(f"--quantile takes at most {_MAX_QUANTILES} shares, not {len(shares):,}.")
     form = _loss(loss, quantile=min(shares, default=None), epsilon=epsilon, delta=delta, segments=segments)
-    shifts = calibrate and intercept and len(shares) == 1 and shares != [0.5]
+    shifts = calibrate and len(shares) == 1 and shares != [0.5]
     if centres == "learned":
         linear = typed(context, *_OF_LINES, "intercept", "shrink", "resamples", "scale")
         model_options.refuse(

@@ -102,7 +102,8 @@ class _Classifier:
     @cached_property
     def area(self) -> Score | None:
         judgement = self.evaluation.judgement
-        return judgement.roc_auc(self.focus) if judgement and len(self.sizes) == 2 else None
+        has_focus = len(self.sizes) == 2 or self.has_rare_class or self.model.pos_label_ is not None
+        return judgement.roc_auc(self.focus) if judgement and has_focus else None
 
     def guessing(self, judgement: Judgement) -> float:
         """The accuracy of always guessing the largest class."""
@@ -134,11 +135,8 @@ class _Classifier:
             return None
         if (scoring := tuning.scoring_of(self.model)) == "roc_auc" and self.area:
             return self.area
-        return (
-            judgement.scored(scoring, self.evaluation.seed)
-            if isinstance(scoring, str) and scoring != "accuracy"
-            else None
-        )
+        is_asked = isinstance(self.model.scoring, str) and scoring != "accuracy"
+        return judgement.scored(scoring, self.evaluation.seed) if is_asked else None
 
     @property
     def facts(self) -> list[tuple[str, object] | None]:
@@ -148,9 +146,10 @@ class _Classifier:
         if self.own_score and self.own_score is not self.area:
             doubt = common.within(judgement, self.own_score, lambda score: tuning.score_text(self.model, score))
             own = tuning.scoring_name(self.model) + doubt, tuning.score_text(self.model, self.own_score.value)
+        area = "ROC AUC" + f" for {quoted(self.model.classes_[self.focus])}" * (len(self.sizes) > 2)
         return [
             (f"of the {rows} are right", percent(judgement.accuracy.value)),
-            self.area and (f"ROC AUC{common.within(judgement, self.area, '{:.3f}'.format)}", f"{self.area.value:.3f}"),
+            self.area and (area + common.within(judgement, self.area, "{:.3f}".format), f"{self.area.value:.3f}"),
             own,
             self.cost and (f"cost per row, and {number(self.cost[1], 3)} without a model", number(self.cost[0], 3)),
         ]
@@ -185,7 +184,7 @@ class _Classifier:
         ranks_well = self.ranks_well and (self.has_rare_class or self.is_tilted)
         if judgement.kind != "training" and judgement.accuracy.low <= self.guessing(judgement) and not ranks_well:
             found += [f"These {common.ROWS[judgement.kind]} do not show that it beats guessing."] * (
-                self.area is not None or not self.is_tilted
+                len(self.sizes) == 2 or not self.is_tilted
             )
         if (missed := judgement.recalls < 0.5).any():
             advice: tuple[str | Option, ...] = ()
@@ -266,7 +265,7 @@ class _Classifier:
         )
         return own_keys | {
             "classes": model.classes_,
-            "positive": model.classes_[self.focus] if len(model.classes_) == 2 else model.pos_label_,
+            "positive": model.classes_[self.focus] if len(model.classes_) == 2 or self.area else model.pos_label_,
             "threshold": self.threshold,
             "costs": model.costs_,
             "training_errors": training and int((model.predict(training.X) != training.rows.target).sum()),

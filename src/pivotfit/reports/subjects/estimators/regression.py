@@ -100,9 +100,8 @@ def _facts(
     """Each error says which rows it is of."""
     facts: list[tuple[str, object] | None] = []
     if judgement and judgement.predictions.ndim == 2:
-        low, high = np.quantile(
-            judgement.y, [0.5 - (aim := _aim(members(evaluation.fitted.estimator))) / 2, 0.5 + aim / 2]
-        )
+        shares = [model.quantile for model in members(evaluation.fitted.estimator)]
+        low, high = np.quantile(judgement.y, [min(shares), max(shares)])
         width = float(np.ptp(judgement.predictions, axis=1).mean())
         facts.append(
             (f"of the {common.ROWS[judgement.kind]} lie inside their interval", percent(judgement.coverage.value))
@@ -111,7 +110,7 @@ def _facts(
     training = linear[0].training if len(linear) == 1 and not (judgement and judgement.kind == "training") else None
     for own in filter(None, (judgement, training)):
         facts.append((f"mean absolute error on the {common.ROWS[own.kind]}", number(own.error.value, 3)))
-    if judgement and judgement.r_squared is not None:
+    if judgement and judgement.r_squared is not None and not _quantile(members(evaluation.fitted.estimator)[0]):
         facts.append((f"R² on the {common.ROWS[judgement.kind]}", f"{judgement.r_squared:.3f}"))
     if len(linear) == 1:
         facts.append(("columns in use", f"{len(linear[0].model.support_):,} of {len(linear[0].fitted.names):,}"))
