@@ -91,6 +91,8 @@ def test_arrays_can_be_tested_on_a_pair_and_gaps_in_y_are_refused():
     assert found.score == found.model.score(X[200:], y[200:])
     with pytest.raises(pf.InputError, match="y has no value in 1 of the rows"):
         pf.evaluate(pf.LPClassifier(), X, [None, *y[1:]])
+    with pytest.raises(pf.InputError, match="one number a row"):
+        pf.evaluate(pf.LPRegressor(), X, y)
 
 
 def test_folds_that_fail_cost_the_score_and_not_the_model():
@@ -144,3 +146,12 @@ def test_python_has_the_limits_of_the_command():
         pf.QuantileRegressors(quantiles=np.linspace(0.1, 0.9, 100)).fit([[0], [1]], [0, 1])
     with pytest.raises(pf.InputError, match="a share as a number"):
         pf.evaluate(pf.LPClassifier(), visits(), test="25%")
+
+
+@pytest.mark.parametrize("name", ["patient", "Subject", "MRN", "customer_no", "Account Number", "subjectid", "user"])
+def test_a_column_that_names_people_is_a_group_by_default(name):
+    table = visits().drop(columns="id")
+    table.insert(2, name, np.arange(300) // 5 * 917 + 1000)
+    rows = pf.read_rows(table)
+    assert (rows.group_name, name in rows.names) == (name, False)
+    assert pf.read_rows(table.rename(columns={name: "customers"})).groups is None

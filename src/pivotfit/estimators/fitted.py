@@ -136,7 +136,10 @@ def target_kind(estimator: Any) -> TargetKind:
 def with_arrays(rows: Rows, y: Any, groups: Any, time: Any, kind: TargetKind) -> Rows:
     """The rows, with those of the target, the groups and the times that are given beside the table."""
     if y is not None:
-        target = column_or_1d(y, dtype=np.float64 if kind == "number" else None)
+        try:
+            target = column_or_1d(y, dtype=np.float64 if kind == "number" else None)
+        except ValueError as error:
+            raise InputError(f"y must hold one {'number' if kind == 'number' else 'label'} a row: {error}") from None
         if len(target) != len(rows):
             raise InputError(f"X has {len(rows):,} rows and y has {len(target):,} values. Give one for each row.")
         if (gaps := missing(target)).any():

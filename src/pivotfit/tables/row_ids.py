@@ -1,5 +1,6 @@
 """Columns that name the rows or their groups, and so are no features."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -15,6 +16,11 @@ from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table, warn
 
 _MANY_GROUPS = 20  # an id column with fewer values, such as region_id, is a category
+# Those whom a table follows over several rows. The last few may also be amounts, so they need a word such as "number".
+_SOMEONE = "patient|subject|participant|respondent|person|individual|customer|client|user|member|student|employee"
+_SOMETHING = "cust|pat|subj|account|acct|policy|household|device|machine|serial"
+_NUMBER = "id|no|nr|nbr|num|number|code|key|ref|name"
+_NAMES_SOMEONE = re.compile(rf"({_SOMEONE})({_NUMBER})?|({_SOMETHING})({_NUMBER})|mrn|ssn|email")
 
 
 def without_counters(table: Table, raws: list[RawColumn]) -> list[RawColumn]:
@@ -34,12 +40,13 @@ def without_counters(table: Table, raws: list[RawColumn]) -> list[RawColumn]:
 def repeated_ids(
     table: Table, ids: RawColumn | None, taken: Collection[RawColumn | None], options: ReadOptions
 ) -> RawColumn | None:
-    """The ids, if they repeat. Or else a column such as patient_id that does, unless the user says what it is."""
+    """The ids, if they repeat. Or else a column such as patient or shop_id that does, unless it is spoken for."""
     if ids and (options.id or not has_row_name(ids)) and ids.cells.drop_nulls().is_duplicated().any():
         return ids
     spoken_for = {folded(name) for name in (*options.columns, *(options.levels or ()))}
+    free = (raw for raw in table.columns if raw not in taken and folded(raw.name) not in spoken_for)
     named = (
-        raw for raw in table.columns if raw not in taken and has_id_name(raw) and folded(raw.name) not in spoken_for
+        raw for raw in free if has_id_name(raw) or _NAMES_SOMEONE.fullmatch(re.sub(r"[\W_]", "", raw.name.lower()))
     )
     return next((raw for raw in named if _MANY_GROUPS <= raw.cells.n_unique() < 0.9 * len(raw.cells)), None)
 

@@ -89,3 +89,9 @@ def test_bad_flags_are_named(run, flags, message):
     result = run("regress", EXAMPLE, *flags)
     assert result.code != 0
     assert message in result.err
+
+
+def test_one_quantile_without_an_intercept_is_the_end_of_its_interval(result):
+    flags = "regress", EXAMPLE, "--no-intercept", "--test", "none", "--resamples", 0, "--quantile"
+    end, alone = result(*flags, "0.1,0.9")["models"][1], result(*flags, "0.9", "--shrink", 1)
+    assert (alone["intercept"], alone["coefficients"]) == (end["intercept"], end["coefficients"])
