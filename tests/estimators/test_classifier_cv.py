@@ -104,7 +104,7 @@ def test_code_written_for_grid_search_runs():
     assert not hasattr(clone(tuned), "best_estimator_")
 
 
-@pytest.mark.parametrize("most", [2, 5, 10])
+@pytest.mark.parametrize("most", [2, *(pytest.param(most, marks=pytest.mark.slow) for most in (5, 10))])
 def test_few_centres_for_six_classes_are_no_worse_than_guessing(shared_data, most):
     table = pd.read_csv(shared_data / "raw" / "glass.csv").sample(frac=1, random_state=0)
     X, y = scale(table.drop(columns=["rownames", "type"])), table.type

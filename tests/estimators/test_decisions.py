@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import pivotfit as pf
@@ -106,3 +107,12 @@ def test_two_rare_classes_beside_a_common_one_are_ranked_by_default():
     assert min(roc_auc_score(truth == label, found[:, at]) for at, label in enumerate(["bad", "error"])) > 0.72
     assert found.mean(axis=0) == pytest.approx(np.unique(labels, return_counts=True)[1] / 500, abs=0.02)
     assert "in the fifth that it rates likeliest" in " ".join(str(pf.report(model, new, truth)).split())
+
+
+def test_a_rare_class_beside_two_that_are_easy_to_tell_apart_is_ranked_too():
+    (rows, labels, _), (new, truth, _) = loans(500, 0, level=-3.6), loans(4000, 1, level=-3.6)
+    labels = np.where((labels == "good") & (rows[:, 2] > 0), "prime", labels)
+    model, peer = pf.LPClassifierCV(kernel=None).fit(rows, labels), LogisticRegression().fit(rows, labels)
+    own, other = (roc_auc_score(truth == "bad", each.predict_proba(new)[:, 0]) for each in (model, peer))
+    assert own > max(other - 0.05, 0.6)
+    assert np.mean((model.predict(new) == "prime") == (new[:, 2] > 0)) > 0.93

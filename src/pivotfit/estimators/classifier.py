@@ -38,7 +38,7 @@ class LPClassifier(RoutesGroups, KernelClassifier):
         signed: Whether a centre must carry its class's sign. If False, θ is free and costs `lam·|θ|`.
         cap_margin: Whether the program has m. Without it this is the 1-norm SVM.
         class_weight: None, "balanced" or {label: weight}; it multiplies C, and with probabilities it serves as `costs`.
-            "auto" balances two classes if one has under a fifth of the rows, and then gives probabilities.
+            "auto" balances the classes, and gives probabilities, if one is rare: of two, under a fifth of the rows.
         n_jobs: How many classes or folds are fitted at once.
         probability: Whether to calibrate `predict_proba` on held-out rows. `predict` then follows the probabilities.
             The models of a path or a map have none.

@@ -52,7 +52,7 @@ class LPClassifierCV(RoutesGroups, KernelClassifier):
             validation loss stops falling, at most to 0.004·C; beyond 4,000 rows, in jumps.
         cv: A number of folds, any scikit-learn splitter, or pairs of row numbers or boolean masks.
         scoring: Any scorer that reads predictions or decision values. By default accuracy; for a rare class ROC AUC,
-            and for several balanced accuracy.
+            or balanced accuracy if there are more than two classes.
             The usual scores, given by name, are computed for many models at once; a function is much slower.
         select: "best" takes the highest mean score; "sparsest", the fewest centres within one standard error of it.
         max_centres: Consider only models with at most this many centres.

@@ -90,8 +90,8 @@ class Decides:
 
 
 def is_rare(totals: Floats | Ints) -> bool:
-    """Whether, of classes of these sizes, all but one are together so small that a fit should weigh them alike."""
-    return len(totals) > 1 and bool(totals.sum() - totals.max() < RARE * totals.sum())
+    """Whether one of the classes of these sizes is so small that a fit may have to weigh them all alike."""
+    return len(totals) > 1 and bool(totals.min() * (len(totals) - 1) < RARE * totals.sum())
 
 
 def is_yes(label: object) -> bool:

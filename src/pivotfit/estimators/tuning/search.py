@@ -76,8 +76,7 @@ class _Candidate:
     @property
     def gain(self) -> float:
         """The share of the empty model's loss that the trials removed."""
-        least, empty = np.sum([(trial.losses.min(), trial.losses[0]) for trial in self.trials], axis=0)
-        return float(1 - least / empty) if empty else 0.0
+        return _gain(self.trials)
 
     @property
     def trial_ends(self) -> Floats:
@@ -136,9 +135,11 @@ class Search:
         return [table for candidate in self._candidates for table in reversed(candidate.tables)]
 
     def gain(self, paths: Sequence[Window], vary_gamma: bool) -> float:
-        """The largest share of the empty model's loss that a first look at these paths removes."""
+        """The largest share of the empty model's loss on the smallest class that a first look removes."""
         factors = _FIRST_FACTORS if vary_gamma else [1.0]
-        return max(tried.gain for tried in self._try([_scaled(path, factor) for path in paths for factor in factors]))
+        tried = self._try([_scaled(path, factor) for path in paths for factor in factors])
+        programs = min(len(self._data.positives), _TRIAL_CLASSES)  # each fold's trials run from the largest class down
+        return max(_gain(candidate.trials[programs - 1 :: programs]) for candidate in tried)
 
     def searched(self) -> tuple[Searched, ...]:
         return tuple(map(self._describe, self._candidates))
@@ -236,6 +237,11 @@ def trial_folds(folds: Sequence[Fold], programs: int, weight: Floats) -> list[Fo
         kept = [rng.permutation(rows[weight[rows] > 0])[:_TRIAL_ROWS] for rows in (train, test)]
         samples.append(Fold(*kept))
     return samples
+
+
+def _gain(trials: Sequence[Trial]) -> float:
+    least, empty = np.sum([(trial.losses.min(), trial.losses[0]) for trial in trials], axis=0)
+    return float(1 - least / empty) if empty else 0.0
 
 
 def _scaled(path: Window, factor: float) -> Window:

@@ -68,7 +68,10 @@ def describe(evaluation: Evaluation, top: int | None) -> Document:
         title,
         headline=headline,
         subtitle=kernel.setting(fitted),
-        facts=[("of the rows are flagged", percent(count / len(rows))), ("centres", len(model.support_))],
+        facts=[
+            ("of the rows are flagged", percent(count / len(rows))),
+            ("centre" + "s" * (len(model.support_) != 1), len(model.support_)),
+        ],
         sections=[
             Section("Outliers, most unusual first", [_outlier_table(outliers, top or 10) if count else None]),
             Section("Against the known labels", [_label_table(rows, decisions)]),
