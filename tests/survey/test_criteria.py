@@ -155,6 +155,7 @@ def test_the_exported_items_are_read_as_the_survey_read_them(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*no word repeats")
 def test_values_appear_as_typed_and_in_view_whatever_the_descriptions(page, serve, tmp_path):
     drawing = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><rect style="fill:red" width="8" height="8"/></svg>'

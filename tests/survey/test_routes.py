@@ -118,8 +118,10 @@ def test_no_reply_is_cached_or_names_its_link_to_others(survey):
         assert reply.headers["Content-Security-Policy"].startswith("default-src 'none'")
 
 
-def test_twenty_experts_at_once_lose_no_answer(survey, expert):
-    names = [expert() for _ in range(20)]
+@pytest.mark.slow
+def test_twenty_experts_at_once_lose_no_answer(serve):
+    names = [f"e{k}" for k in range(20)]
+    survey = serve(experts=names, minimize="cost", questions=3)
     survey.get("organiser")  # starts a refit
     with ThreadPoolExecutor(20) as panel:
         confirmed = list(panel.map(lambda name: survey.answer(name, 8), names))

@@ -107,7 +107,7 @@ class SolverCommand:
         if not objects:
             printed = f"Its output ends: {_last_line(text)}" if text.strip() else "It printed nothing"
             raise SolverError(f"The solver {quoted(self)} must print the plan as a JSON object. {printed}.")
-        return max(reversed(objects), key=lambda each: len(metrics.intersection(map(folded, each))))
+        return max(objects[::-1], key=lambda each: len(metrics.intersection(map(folded, each))))
 
 
 def _split(command: str) -> list[str]:

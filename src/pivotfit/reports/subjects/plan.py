@@ -44,7 +44,7 @@ def describe(plan: BestPlan, *, trust: bool = True, price_ranges: bool | None = 
     better = plan.solved.planner.better_than(plan.solved.found, score)
     findings = [
         *_standing(plan, score, gains, rival),
-        better and _beaten(plan, better, score),
+        _beaten(plan, better, score) if better else None,
         _how_sure(examined.certainty, basis_of(plan.objective)) if examined.certainty else None,
         *(Finding(Words(f"{_TESTS[test]}: not tested. ", why)) for test, why in examined.not_tested.items()),
     ]
