@@ -1,6 +1,7 @@
 """`PrototypeRegressor`, as a user meets it. All data is simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import QuantileRegressor
 from sklearn.metrics import mean_pinball_loss
@@ -43,6 +44,17 @@ def test_a_quantile_of_a_small_table_holds_on_average(quantile):
     X, y, _, _ = waves(20_000, 99)
     models = [pf.PrototypeRegressor(quantile=quantile).fit(*waves(120, seed)[:2]) for seed in range(30)]
     assert np.mean([y <= model.predict(X) for model in models]) == pytest.approx(quantile, abs=0.025)
+
+
+def test_a_quantile_holds_though_each_level_of_a_column_has_few_rows():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(3):
+        town, x = rng.integers(150, size=3_300), rng.normal(size=3_300)
+        X = pd.DataFrame({"town": [f"t{k}" for k in town], "x": x})
+        y = x + 2 * rng.normal(size=150)[town] + rng.normal(size=3_300)
+        model = pf.PrototypeRegressor(quantile=0.9, max_centres=2).fit(X[:300], y[:300])
+        covered.append(np.mean(y[300:] <= model.predict(X[300:])))
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.035)
 
 
 def test_the_coefficients_are_the_programs_optimum(upper):

@@ -39,7 +39,8 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
 
     It takes a raw table, with words and gaps, and chooses its own number of centres and its columns on held-out rows.
     Gradient descent places the centres, so they are a local optimum. Given them, `coef_` and `intercept_` are the
-    certified optimum of Ragona's linear program, one class against the rest.
+    certified optimum of Ragona's linear program, one class against the rest. In a column of many levels, the
+    program takes each training row's target mean from other rows, so there it differs a little from `transform`.
 
     Args:
         max_centres: The most centres that the model may have.
@@ -108,7 +109,7 @@ class PrototypeClassifier(Decides, ClassifierMixin, PrototypeModel):
         self._set_rule(self._class_weights(totals.astype(np.float64)))
 
         loss, outputs = LogLoss(), np.eye(len(totals))[int(len(totals) == 2) :]
-        data = prepare(given.cross_fitted, codes, given.weight, lambda codes: outputs[:, codes], given.split)
+        data = prepare(given.encoded, codes, given.weight, lambda codes: outputs[:, codes], given.split)
         search, model, bumps = self._search(given, data, loss)
         truth, weight = data.strata[search.held_out], search.weight
         scores = [float(np.average(classes_of(trial.values) == truth, weights=weight)) for trial in search.trials]

@@ -39,8 +39,7 @@ class Given:
 
     encoder: TableEncoder
     rows: Rows
-    encoded: Floats  # as new rows are
-    cross_fitted: Floats  # with each target mean taken from other rows
+    encoded: Floats  # with each target mean taken from other rows, or a row would vouch for itself
     y: Any  # class codes or numbers
     weight: Floats
     split: Split
@@ -136,18 +135,15 @@ class PrototypeModel(RoutesGroups, Saveable, TransformerMixin, BaseEstimator):
         else:
             seed = checks.whole("random_state", self.random_state, 0)
         encoder = TableEncoder(scale=False, reference=False, max_levels=_MOST_LEVELS, mark_gaps=True, target=kind)
-        encoded = cross_fitted = encoder.fit_transform(X, y, groups)
+        encoded = encoder.fit_transform(X, y, groups)
         if len(encoded) != len(y):
             raise InputError(f"X has {len(encoded):,} rows and y has {len(y):,} values. Give one value for each row.")
-        rows = encoder.read(X)
-        if any(feature.kind == "mean" for feature in encoder.features_):
-            encoded = encoder.transform(rows)
         self.n_features_in_ = encoder.n_features_in_
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(encoder, "feature_names_in_"):
             self.feature_names_in_ = encoder.feature_names_in_
         split = Split(self.cv, groups, time, seed)
-        return Given(encoder, rows, encoded, cross_fitted, y, sample_weights(weight, len(y)), split)
+        return Given(encoder, encoder.read(X), encoded, y, sample_weights(weight, len(y)), split)
 
     def _search(self, given: Given, data: Training, loss: Loss) -> tuple[Search, Expansion, Bumps]:
         """The search, its model, and that model's φ on all the encoder's features."""

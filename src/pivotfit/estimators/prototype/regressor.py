@@ -97,7 +97,7 @@ class PrototypeRegressor(RegressorMixin, PrototypeModel):
         level, spread = _origin(given.y, given.weight)
         scaled, shifts = (given.y - level) / spread, self.calibrate and quantile != 0.5
         enough = [max(conformal.ENOUGH_ROWS, round(_BEYOND / min(quantile, 1 - quantile)))] if shifts else []
-        data = prepare(given.cross_fitted, scaled, given.weight, _tamed, given.split, *enough)
+        data = prepare(given.encoded, scaled, given.weight, _tamed, given.split, *enough)
         search, model, bumps = self._search(given, data, QuantileLoss.at(quantile))
         truth, weight, pinball = search.targets[0], search.weight, Linear.quantile(quantile).of
         self._hold_search(

@@ -1,7 +1,7 @@
 """The choice of size and columns. All folds take the same steps, and their held-out rows say how far to go.
 
 1. Centres are added until more do not help.
-2. Columns are dropped while that does no harm. If the loss changed much, centres are added again.
+2. Columns are dropped while that does no harm. If that changed much, both steps are taken once more.
 3. Centres are dropped while that does no harm, and then single conditions.
 4. The best fold's largest model moves on all the rows, and is cut down in the same steps.
 """
@@ -110,8 +110,10 @@ class Search:
         if constant.size.columns:
             wide = self._grow(constant)
             narrow = self._narrow(wide)
-            if abs(narrow.loss - wide.loss) > _WORTH_REGROWING * wide.loss:
-                narrow = self._grow(narrow)
+            has_changed = abs(narrow.loss - wide.loss) > _WORTH_REGROWING * wide.loss
+            if has_changed or narrow.size.columns <= wide.size.columns / 2:
+                regrown = self._grow(narrow)
+                narrow = narrow if regrown is narrow else self._narrow(regrown)
             small = self._shrink(narrow)
             small = self._prune(small, [small.size._replace(thinning=share) for share in _THINNINGS])
             self.chosen = small if self._beats(small, constant) else constant

@@ -18,7 +18,7 @@ from pivotfit.estimators.tuning.folds import ranks, split
 MOST_ROWS = 60_000  # that place the centres; the program takes all
 _MOST_CELLS = 2**23  # likewise, for a wide table
 _FOLDS = 5
-_ENOUGH_ROWS, _ENOUGH_RARE = 800, 120  # held out in all, and outside the largest class, before no more folds are run
+_ENOUGH_ROWS, _ENOUGH_RARE = 800, 200  # held out in all, and outside the largest class, before no more folds are run
 _REPEATS = 4  # with this many rows to each distinct one, the table counts cases, and copies are separate draws
 
 
