@@ -7,8 +7,9 @@ import zipfile
 import polars as pl
 import pytest
 
+from pivotfit.files import write_text
 from pivotfit.tables.panel import read_comparisons, read_items
-from pivotfit.tables.writing import csv_text, write_table, write_text
+from pivotfit.tables.writing import csv_text, write_table
 
 
 def test_text_cannot_become_a_formula():

@@ -10,10 +10,10 @@ import numpy as np
 import pivotfit as pf
 from pivotfit.demonstration.simulated_customers import customers
 from pivotfit.demonstration.simulated_panel import TRUE_WORTH, simulate
+from pivotfit.files import expanded, write_text
 from pivotfit.reports.document import Code, Document, Section, Table, Text, records
 from pivotfit.reports.shared.cells import interval_heading, number, span
-from pivotfit.tables.names import expanded
-from pivotfit.tables.writing import write_table, write_text
+from pivotfit.tables.writing import write_table
 
 _TOY = Path(__file__).with_name("toy12.csv")
 _GAMMA = 0.6

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
+from pivotfit.names import listed, shortened
 from pivotfit.storage.encoding import MISSING, EncodedColumn
 from pivotfit.tables.columns import Column
 from pivotfit.tables.features import DateColumn
-from pivotfit.tables.names import listed, shortened
 
 FOLDS = 5  # of the cross-fitted target means
 _ENOUGH = 5  # rows give a level a feature of its own; in a small table, a fiftieth of the rows do

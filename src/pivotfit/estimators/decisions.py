@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 from pivotfit import checks
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.names import folded, listed, quoted
+from pivotfit.names import folded, listed, quoted
 
 RARE = 0.2  # with a smaller share, a class is often nowhere the likelier one, and the hinge loss then gives up on it
 

@@ -16,12 +16,12 @@ from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
 from pivotfit.estimators.column_encoding import FOLDS, Coder, Policy, described, filling
 from pivotfit.estimators.unnamed import from_array, has_names
+from pivotfit.names import folded, listed, quoted, shortened
 from pivotfit.storage.encoding import EncodedColumn, EncoderRecord, Feature, Scaling
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import DateColumn, Rows, read_columns, read_features
 from pivotfit.tables.formats.frames import typed_levels
-from pivotfit.tables.names import folded, listed, quoted, shortened
 from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
 from pivotfit.tables.table import Table, warn

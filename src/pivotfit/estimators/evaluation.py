@@ -20,9 +20,9 @@ from pivotfit.estimators.judgement import Judgement, Kind, Score
 from pivotfit.estimators.saving import EncodedModel, Saveable
 from pivotfit.estimators.tuning.folds import Fold, enough_of, makes_folds, split
 from pivotfit.estimators.unnamed import from_array, has_names
+from pivotfit.names import folded, quoted
 from pivotfit.progress import announce
 from pivotfit.tables.features import Rows, read_columns, read_features, read_rows
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import warn
 from pivotfit.tables.targets import TARGET_COLUMNS

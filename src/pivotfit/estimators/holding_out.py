@@ -6,8 +6,8 @@ from pivotfit import checks
 from pivotfit.errors import InputError, Option
 from pivotfit.estimators.seen import Sketch
 from pivotfit.estimators.tuning.folds import one_fold
+from pivotfit.names import quoted
 from pivotfit.tables.features import Rows
-from pivotfit.tables.names import quoted
 from pivotfit.tables.table import warn
 
 

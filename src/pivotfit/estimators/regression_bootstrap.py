@@ -14,8 +14,8 @@ from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
 from pivotfit.estimators.programs.formulation import Models
 from pivotfit.estimators.programs.regression import Regression
+from pivotfit.names import listed
 from pivotfit.spreading import Work
-from pivotfit.tables.names import listed
 
 RESAMPLES = 200
 _PER_TASK = 20

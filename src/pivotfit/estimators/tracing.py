@@ -17,8 +17,8 @@ from pivotfit.estimators.one_class import LPOneClass
 from pivotfit.estimators.saving import EncodedModel
 from pivotfit.estimators.sensitivity import MAX_REGIONS, Bounds, Map, Path
 from pivotfit.estimators.unnamed import has_names
+from pivotfit.names import listed, quoted
 from pivotfit.tables.features import Rows, read_rows
-from pivotfit.tables.names import listed, quoted
 
 
 def trace_path(

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_array
 
 from pivotfit.errors import InputError, Option
 from pivotfit.estimators.validation import dense
+from pivotfit.names import listed
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import Rows, read_features
-from pivotfit.tables.names import listed
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.sources import open_table
 from pivotfit.tables.table import Table

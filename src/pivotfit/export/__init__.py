@@ -10,9 +10,9 @@ from pivotfit.errors import InputError, PivotfitError
 from pivotfit.estimators.applying import Applied
 from pivotfit.estimators.saving import record_of
 from pivotfit.export.steps import outputs_of
+from pivotfit.files import write_bytes, write_text
 from pivotfit.loading import load
-from pivotfit.tables.names import printable
-from pivotfit.tables.writing import write_bytes, write_text
+from pivotfit.names import printable
 
 
 def export_onnx(model: Any, path: str | os.PathLike[str]) -> None:

@@ -9,10 +9,10 @@ from jinja2 import Environment, StrictUndefined
 
 from pivotfit.export.c_graph import CGraph
 from pivotfit.export.steps import outputs_of
+from pivotfit.names import printable
 from pivotfit.storage.encoding import EncodedColumn
 from pivotfit.storage.estimators import EstimatorRecord, OneClassRecord
 from pivotfit.tables.cells.levels import places_of
-from pivotfit.tables.names import printable
 from pivotfit.tables.table import GAP_WORDS
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from pivotfit.arrays import Bools, Floats
+from pivotfit.names import listed, quoted
 from pivotfit.objective.diagnostics.ranks import TIED
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.likelihood.logit import logit_mode
@@ -16,7 +17,6 @@ from pivotfit.objective.lp.formulation import NEGLIGIBLE, BoundaryLayout
 from pivotfit.objective.study import Study
 from pivotfit.objective.terms import Ranges, Terms
 from pivotfit.tables.dataset import Dataset
-from pivotfit.tables.names import listed, quoted
 
 # Random pairs often miss the most extreme items, so those may lie this share of the seen range beyond it.
 _MARGIN = 0.1

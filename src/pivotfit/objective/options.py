@@ -12,11 +12,11 @@ import numpy as np
 from pivotfit import checks
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, match_name, quoted
 from pivotfit.objective.lp.formulation import Boundaries, Normalization
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import cost_metrics
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import folded, match_name, quoted
 
 Method: TypeAlias = Literal["lp", "likelihood", "logit"]
 Choice: TypeAlias = str | Callable[[Any], Any]

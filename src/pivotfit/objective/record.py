@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
+from pivotfit.names import listed, quoted
 from pivotfit.objective.choices.model import ChoiceModel
 from pivotfit.objective.draws import Draws
 from pivotfit.objective.form.rivals import steps_of
@@ -16,7 +17,6 @@ from pivotfit.objective.terms import Condition, Term, Terms
 from pivotfit.objective.transforms import NAMES, PIECEWISE_NAMES, Transform
 from pivotfit.storage.envelope import ModelRecord, Record, require
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import listed, quoted
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Origin: TypeAlias = Literal["lp", "likelihood", "logit", "decisions"]

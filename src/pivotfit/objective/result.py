@@ -11,6 +11,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import match_name
 from pivotfit.objective.choices.model import ChoiceModel, Coefficient, held_out_log_likelihood
 from pivotfit.objective.choices.prediction import ChoicePrediction
 from pivotfit.objective.contributions import Conditional, Contribution, conditional_contributions, contributions
@@ -29,7 +30,6 @@ from pivotfit.storage.envelope import write_record
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import read_columns
-from pivotfit.tables.names import match_name
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.sources import TableLike
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import quoted
 from pivotfit.objective.diagnostics.ranks import TIED, ranks_of
 from pivotfit.objective.diagnostics.resampling import HeldOut, held_out_agreement
 from pivotfit.objective.evidence import Evidence
@@ -22,7 +23,6 @@ from pivotfit.objective.options import FitOptions, Method, transforms_by_metric
 from pivotfit.objective.term_count import SizeTrial, choose_size
 from pivotfit.objective.terms import Terms
 from pivotfit.progress import announce
-from pivotfit.tables.names import quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Comparisons, Items, read_panel
 from pivotfit.tables.sources import TableLike

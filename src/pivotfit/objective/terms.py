@@ -13,11 +13,11 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import quoted
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.transforms import Transform
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
-from pivotfit.tables.names import quoted
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
-from pivotfit.tables.names import listed, quoted
+from pivotfit.names import listed, quoted
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, PivotfitWarning, SolverError, Words
+from pivotfit.names import folded, quoted
 from pivotfit.objective.embedding.score import Criteria, Metrics, Score
 from pivotfit.objective.result import Objective
 from pivotfit.planning.best_plan import deadline_in
@@ -22,7 +23,6 @@ from pivotfit.planning.tables import solution_table
 from pivotfit.progress import announce
 from pivotfit.solvers.highs import OutOfTime
 from pivotfit.tables.features import read_columns
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Items, read_items
 from pivotfit.tables.sources import TableLike

@@ -14,6 +14,7 @@ from scipy.sparse import csc_array, eye_array
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import NoOptimum, Program
+from pivotfit.names import listed, quoted
 from pivotfit.objective.contributions import Curve
 from pivotfit.objective.embedding.formulation import Block, Input, blocks
 from pivotfit.objective.embedding.polyline import (
@@ -31,7 +32,6 @@ from pivotfit.planning.metrics import MetricColumns, Plan, solution_of
 from pivotfit.planning.planner import Aim, Found, Planner, Unbounded
 from pivotfit.planning.program import NamedProgram
 from pivotfit.solvers.highs import Interrupted, Model, OutOfTime, is_feasible, near_relaxation, value_range
-from pivotfit.tables.names import listed, quoted
 
 # Weights in raw units can differ a millionfold, and HiGHS's default of 1e-7 would overlook the small ones.
 TOLERANCE = 1e-9

@@ -17,8 +17,8 @@ from typing import IO, Any
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, SolverError
+from pivotfit.names import folded, quoted, shortened
 from pivotfit.solvers.highs import OutOfTime
-from pivotfit.tables.names import folded, quoted, shortened
 
 _MOST_OUTPUT = 64 * 2**20  # bytes
 _POLL = 0.05  # seconds

@@ -14,6 +14,8 @@ import numpy as np
 from pivotfit import checks
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option, PivotfitWarning, SolverError
+from pivotfit.files import expanded
+from pivotfit.names import folded, listed, quoted
 from pivotfit.objective.draws import Draws
 from pivotfit.objective.embedding.score import Criteria
 from pivotfit.objective.result import Objective
@@ -28,7 +30,6 @@ from pivotfit.solvers.highs import OutOfTime
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.dataset import Dataset, cost_metrics
 from pivotfit.tables.items import read_items
-from pivotfit.tables.names import expanded, folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.sources import TableLike, open_table
 

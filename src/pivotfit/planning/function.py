@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pivotfit.errors import PivotfitError, PivotfitWarning, SolverError
+from pivotfit.names import folded, listed, quoted
 from pivotfit.objective.contributions import Curve
 from pivotfit.objective.embedding.polyline import is_smooth
 from pivotfit.objective.embedding.score import TIE_BREAK, Criteria, Metrics, Score
@@ -24,7 +25,6 @@ from pivotfit.planning.planner import Aim, Found, Planner
 from pivotfit.solvers.highs import OutOfTime
 from pivotfit.tables.cells.levels import YES_NO, level_key
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, listed, quoted
 
 Solve: TypeAlias = Callable[[dict[str, float]], Mapping[str, Any]]
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import folded, listed, quoted
 from pivotfit.planning.program import NamedProgram
-from pivotfit.tables.names import folded, listed, quoted
 
 
 class Picture(NamedTuple):

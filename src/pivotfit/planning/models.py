@@ -11,9 +11,9 @@ from scipy.sparse import csc_array
 
 from pivotfit.errors import InputError
 from pivotfit.lp.program import Program
+from pivotfit.names import quoted
 from pivotfit.planning.program import SEMI_CONTINUOUS, NamedProgram
 from pivotfit.solvers.highs import from_highs
-from pivotfit.tables.names import quoted
 
 _OWN_SOLVER = "Give a function that solves it for given costs, or put the score into it with add_to."
 

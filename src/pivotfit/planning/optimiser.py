@@ -13,6 +13,7 @@ import numpy as np
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, match_name, quoted
 from pivotfit.objective.embedding.score import Criteria, Metrics, Score
 from pivotfit.objective.result import Objective
 from pivotfit.planning.best_plan import BestPlan, Solved, deadline_in
@@ -30,7 +31,6 @@ from pivotfit.solvers.highs import OutOfTime
 from pivotfit.tables.cells.levels import is_unordered, ordered
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import cost_metrics
-from pivotfit.tables.names import folded, match_name, quoted
 
 Source: TypeAlias = ProgramLike | Solve
 Names: TypeAlias = str | Iterable[str] | None

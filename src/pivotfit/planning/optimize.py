@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Iterator, Mapping
 
 from pivotfit.errors import Option, PivotfitWarning
+from pivotfit.names import listed, quoted
 from pivotfit.objective.embedding.score import Score
 from pivotfit.objective.result import Objective
 from pivotfit.planning.best_plan import BestPlan, basis_of
 from pivotfit.planning.function import curved_criteria
 from pivotfit.planning.optimiser import NO_RANGES, Optimiser, Source
-from pivotfit.tables.names import listed, quoted
 
 
 def optimize(

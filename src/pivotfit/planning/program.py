@@ -15,8 +15,8 @@ from scipy.sparse import csc_array, issparse, vstack
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import Program
+from pivotfit.names import listed, quoted
 from pivotfit.solvers.highs import conflicting_rows, is_feasible
-from pivotfit.tables.names import listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import read_items
 

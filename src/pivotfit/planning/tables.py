@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from pydantic_core import to_json
 
+from pivotfit.names import folded
 from pivotfit.objective.embedding.score import Criteria
 from pivotfit.planning.metrics import Plan
 from pivotfit.tables.declarations import with_declarations
-from pivotfit.tables.names import folded
 from pivotfit.tables.panel import Items
 
 Table: TypeAlias = dict[str, list[Any]]

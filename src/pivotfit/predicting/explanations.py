@@ -12,11 +12,11 @@ import polars as pl
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.loading import load
+from pivotfit.names import folded, listed, shortened
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.result import Objective
 from pivotfit.predicting.shapley import shapley_values, with_values
 from pivotfit.tables.features import Rows, read_columns
-from pivotfit.tables.names import folded, listed, shortened
 
 if TYPE_CHECKING:
     from pivotfit.estimators.applying import Applied

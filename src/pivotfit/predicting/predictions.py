@@ -9,6 +9,7 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.loading import load
+from pivotfit.names import listed
 from pivotfit.objective.camps.comparison import losses
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.choices.prediction import predict_choices
@@ -16,7 +17,6 @@ from pivotfit.objective.diagnostics.ranks import ranks_of
 from pivotfit.objective.result import Objective
 from pivotfit.predicting.explanations import explain_estimator, explain_objective
 from pivotfit.tables.features import Rows, read_columns
-from pivotfit.tables.names import listed
 from pivotfit.tables.options import DateOrder, ReadOptions
 from pivotfit.tables.sources import open_table
 from pivotfit.tables.table import Table

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from pivotfit.errors import InputError
+from pivotfit.files import write_text
 from pivotfit.reports.document import Columns, Document, Rerun
 from pivotfit.reports.formats.spelling import Spelling
-from pivotfit.tables.writing import csv_text, write_table, write_text
+from pivotfit.tables.writing import csv_text, write_table
 
 # The module in subjects/ for each class of result. Classes are named and not imported, since some load numba.
 _SUBJECT_OF = {

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
 from pivotfit.errors import InputError
-from pivotfit.tables.names import expanded, printable, quoted, shortened
-from pivotfit.tables.writing import write_text
+from pivotfit.files import expanded, write_text
+from pivotfit.names import printable, quoted, shortened
 
 MAX_MODEL_BYTES = 256 * 2**20
 

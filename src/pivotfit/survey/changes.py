@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeAlias
 
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.levels import level_key
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.survey.content import Content, Item
 
 Pair: TypeAlias = tuple[str, str]

@@ -12,9 +12,9 @@ import numpy as np
 
 from pivotfit.arrays import Floats, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, match_name, quoted
 from pivotfit.tables.cells.levels import is_unordered, ordered
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, match_name, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import Items, read_items
 

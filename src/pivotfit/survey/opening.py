@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import folded, listed, match_name, printable, quoted
 from pivotfit.survey.changes import Change
 from pivotfit.survey.store import Store
 from pivotfit.tables.grades import DEFAULT_SCALE
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import folded, listed, match_name, printable, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.survey.content import Content, check_scale, content_of
 from pivotfit.tables.survey.database import connect, new_token, read_content, upgrade, write_content

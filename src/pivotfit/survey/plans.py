@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pivotfit.errors import InputError, Option, PivotfitError
+from pivotfit.names import folded, listed
 from pivotfit.planning.metrics import Plan
 from pivotfit.planning.optimiser import Optimiser
 from pivotfit.planning.tables import own_table, solution_table
@@ -15,7 +16,6 @@ from pivotfit.progress import announce
 from pivotfit.survey.changes import Change
 from pivotfit.survey.opening import SurveyOptions, check_options, open_survey
 from pivotfit.survey.store import Store
-from pivotfit.tables.names import folded, listed
 from pivotfit.tables.survey.content import Content
 from pivotfit.tables.survey.export import SurveyTables
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 import pivotfit as pf
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, Words
+from pivotfit.files import expanded
 from pivotfit.planning.metrics import Plan
 from pivotfit.survey.app import create_app
 from pivotfit.survey.made_up import criteria_items
@@ -23,7 +24,6 @@ from pivotfit.survey.store import Store
 from pivotfit.tables.columns import describe
 from pivotfit.tables.grades import scale_words
 from pivotfit.tables.items import Items, read_items
-from pivotfit.tables.names import expanded
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.survey.content import find_pictures
 from pivotfit.tables.survey.database import is_survey

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import quoted
 from pivotfit.survey.opening import ORGANISER
 from pivotfit.survey.store import Store
-from pivotfit.tables.names import quoted
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from pivotfit.tables.names import listed, shortened
+from pivotfit.names import listed, shortened
 
 Kind: TypeAlias = Literal["number", "ordered", "category", "yes_no"]
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pivotfit.arrays import Floats, Ints
+from pivotfit.names import match_name
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import match_name
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from pivotfit.errors import InputError
+from pivotfit.names import folded, quoted
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import UNORDERED, declared, level_key, ordered
 from pivotfit.tables.cells.numbers import read_numbers
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table
 

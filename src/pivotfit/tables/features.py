@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Floats, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.counters import ROW_NAMES, has_row_name
 from pivotfit.tables.cells.dates import date_order, holds_dates, read_dates
 from pivotfit.tables.cells.ids import as_text
@@ -20,7 +21,6 @@ from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.formats.frames import typed_levels
 from pivotfit.tables.items import id_column
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, DateOrder, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.row_ids import group_codes, repeated_ids, without_counters

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import TypeAlias
 
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.names import folded, listed, quoted
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.options import MAX_GRADE
 
 Scale: TypeAlias = Sequence[str] | Mapping[str, int] | None

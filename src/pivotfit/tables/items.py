@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.counters import ROW_NAMES, counts_rows, counts_upwards, has_id_name, has_row_name, is_id
 from pivotfit.tables.cells.ids import IdIndex, as_text
 from pivotfit.tables.cells.levels import UNORDERED, YES_NO, declared, holds_text, holds_words, level_key
@@ -16,7 +17,6 @@ from pivotfit.tables.cells.values import chosen, declared_levels, described, gap
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.dataset import Dataset, cost_metrics
 from pivotfit.tables.declarations import DIRECTION, ORDER, declarations, is_cost, levels_by_rank, made_up_mark
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.sources import TableLike, open_table

@@ -7,6 +7,7 @@ import numpy as np
 
 from pivotfit.arrays import Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.answers.comparisons import Comparisons, Pairs
 from pivotfit.tables.answers.experts import ONLY_EXPERT, ExpertColumns, read_experts
 from pivotfit.tables.answers.long import find_respondent, has_several_rows_a_question, is_long, read_long
@@ -19,7 +20,6 @@ from pivotfit.tables.cells.counters import counts_upwards, counts_within
 from pivotfit.tables.cells.levels import holds_words
 from pivotfit.tables.grades import scale_ends
 from pivotfit.tables.items import Items, read_items
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.sources import TableLike, has_sheet, open_table

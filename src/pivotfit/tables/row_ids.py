@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.counters import counts_rows, has_id_name, has_row_name, is_id
 from pivotfit.tables.cells.ids import keys_of
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table, warn
 

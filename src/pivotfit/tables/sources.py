@@ -10,12 +10,13 @@ import polars as pl
 from narwhals.typing import IntoFrame
 
 from pivotfit.errors import InputError
+from pivotfit.files import expanded
+from pivotfit.names import folded, printable, quoted
 from pivotfit.tables.declarations import with_declarations
 from pivotfit.tables.formats.delimited import read_delimited, read_text
 from pivotfit.tables.formats.frames import by_column, read_frame, read_records
 from pivotfit.tables.formats.signatures import check_format
 from pivotfit.tables.formats.workbook import read_workbook, sheet_names
-from pivotfit.tables.names import expanded, folded, printable, quoted
 from pivotfit.tables.options import MAX_FILE_BYTES, MAX_WORKBOOK_BYTES, WORKBOOK_SUFFIXES, ReadOptions, check_size
 from pivotfit.tables.table import ROW_LABELS, Table
 

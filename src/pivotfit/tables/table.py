@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.ids import as_text
-from pivotfit.tables.names import folded, listed, quoted
 
 ROW_LABELS = "Unnamed: 0"  # a first column without a name, as pandas and R write their row labels
 

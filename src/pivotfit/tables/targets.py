@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.counters import ROW_NAMES
 from pivotfit.tables.dataset import Dataset
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 

@@ -1,9 +1,6 @@
-"""Write files whole or not at all, and tables that a spreadsheet opens without running anything."""
+"""Write tables that a spreadsheet opens without running anything."""
 
-import os
 import re
-import secrets
-import shutil
 from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
@@ -13,17 +10,13 @@ import numpy as np
 import polars as pl
 
 from pivotfit.errors import InputError
-from pivotfit.tables.names import CONTROLS, FORMULA, expanded, printable
-from pivotfit.tables.options import WORKBOOK_SUFFIXES
+from pivotfit.files import check_table_name, write_bytes, write_text
+from pivotfit.names import CONTROLS, FORMULA, printable
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1  # Excel's limits
 _WIDEST_COLUMN = 430  # pixels
 
 Columns: TypeAlias = Mapping[str, Any]
-
-
-def write_text(path: str | os.PathLike[str], text: str) -> None:
-    write_bytes(Path(path), text.encode())
 
 
 def csv_text(columns: Mapping[str, Any], separator: str = ",") -> str:
@@ -32,11 +25,6 @@ def csv_text(columns: Mapping[str, Any], separator: str = ",") -> str:
     frame.columns = _inert(pl.Series(frame.columns)).to_list()
     guarded = frame.with_columns(_inert(cells) for cells in frame if cells.dtype == pl.String)
     return guarded.write_csv(separator=separator)
-
-
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() in {*WORKBOOK_SUFFIXES, ".xlsb"} - {".xlsx"}:
-        raise InputError(f"{path}: tables are written as .csv, .tsv, .xlsx or .parquet. Choose one of those.")
 
 
 def write_table(path: Path, columns: Columns, sheets: Mapping[str, Columns] | None = None) -> None:
@@ -100,25 +88,3 @@ def _inert(text: pl.Series) -> pl.Series:
         text = pl.Series(text.name, [cell and _without_controls(cell) for cell in text])
     is_number = text.str.contains(r"^[+-][0-9]+(\.[0-9]+)?$").fill_null(True)
     return text.zip_with(is_number, text.str.replace(rf"^({FORMULA}|[\t\r])", "'${1}"))
-
-
-def write_bytes(path: Path, data: bytes) -> None:
-    """Write beside `path`, then rename, so that a failure leaves any earlier file as it was."""
-    path = expanded(path)
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_bytes(data)
-        return
-    target = path.resolve()
-    draft = target.with_name(f".pivotfit-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -8,10 +8,11 @@ import typer
 import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
 from pivotfit.cli.kernel.fitting import Sizing, Testing, typed
-from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared import options
 from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.workers import workers
 from pivotfit.errors import InputError
+from pivotfit.files import check_outputs
 
 _OF_ROWS = "lam", "C", "gamma", "hard_margin", "select", "scoring", "kernel", "degree", "coef0", "signed", "cap_margin"
 
@@ -83,7 +84,7 @@ def classify(
       pivotfit classify examples/machines.csv --positive failed --costs failed=5 --kernel none
       pivotfit classify examples/toy12.csv --no-scale --gamma 0.6 --lam 10 --hard-margin
     """
-    files.check_outputs([data, testing.file], showing.report, save, table=showing.output)
+    check_outputs([data, testing.file], showing.report, save, table=showing.output)
     shared = model_options.given(
         pos_label=positive,
         threshold=None if threshold is None else options.share("--threshold", threshold),

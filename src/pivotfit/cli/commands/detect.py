@@ -6,8 +6,9 @@ import typer
 
 import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
-from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared import options
 from pivotfit.cli.shared.show import show
+from pivotfit.files import check_outputs
 
 
 def detect(
@@ -56,7 +57,7 @@ def detect(
       pivotfit detect examples/moons.csv --ignore label --report report.html
       pivotfit detect readings.csv --contamination 1% --save detector.json
     """
-    files.check_outputs([data], showing.report, save, table=showing.output)
+    check_outputs([data], showing.report, save, table=showing.output)
     flagged = None if contamination is None else options.share("--contamination", contamination)
     model = pf.LPOneClass(
         **model_options.given(lam=lam, C=C, gamma=gamma, support=support, contamination=flagged),

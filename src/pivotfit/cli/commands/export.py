@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files
 from pivotfit.cli.shared.status import tell
 from pivotfit.errors import InputError
+from pivotfit.files import check_outputs
 
 
 def export(
@@ -26,6 +26,6 @@ def export(
     """
     if (suffix := file.suffix.lower()) not in (".onnx", ".c"):
         raise InputError(f"{file}: the name must end in .onnx or .c, which sets the format. The model comes first.")
-    files.check_outputs([model], file)
+    check_outputs([model], file)
     (pf.export_c if suffix == ".c" else pf.export_onnx)(model, file)
     tell(f"Wrote the {'C code' if suffix == '.c' else 'graph'} to {file}")

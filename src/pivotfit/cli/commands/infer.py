@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options, programs
+from pivotfit.cli.shared import options, programs
 from pivotfit.cli.shared.show import show
+from pivotfit.files import check_outputs
 
 
 def infer(
@@ -40,7 +41,7 @@ def infer(
     Example:
       pivotfit infer decisions.csv --minimize cost,late,overtime --save objective.json
     """
-    files.check_outputs([decisions], showing.report, save, table=showing.output)
+    check_outputs([decisions], showing.report, save, table=showing.output)
     confidence = options.share("--level", level)
     objective = pf.learn_from_decisions(
         decisions,

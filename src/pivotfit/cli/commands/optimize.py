@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options, programs
+from pivotfit.cli.shared import options, programs
 from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.status import tell
+from pivotfit.files import check_outputs
 
 
 def optimize(
@@ -45,7 +46,7 @@ def optimize(
     Example:
       pivotfit optimize objective.json examples/schedule.lp --report plan.html --output solution.csv
     """
-    files.check_outputs([objective, program], showing.report, write, table=showing.output)
+    check_outputs([objective, program], showing.report, write, table=showing.output)
     plan = pf.optimize(
         programs.saved_objective(objective, camp),
         solving.source(program),

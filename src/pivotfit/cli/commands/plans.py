@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options, programs
+from pivotfit.cli.shared import options, programs
 from pivotfit.cli.shared.show import show
+from pivotfit.files import check_outputs
 
 
 def plans(
@@ -48,7 +49,7 @@ def plans(
     """
     if (output := showing.output) and output.suffix and not solutions:
         solutions = output.with_stem(f"{output.stem}-solutions")
-    files.check_outputs([program, objective, items], solutions, showing.report, table=output)
+    check_outputs([program, objective, items], solutions, showing.report, table=output)
     found = pf.candidate_plans(
         solving.source(program),
         options.names(metrics),

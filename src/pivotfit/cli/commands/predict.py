@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared import options
 from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.status import tell
+from pivotfit.files import check_outputs
 
 
 def predict(
@@ -34,7 +35,7 @@ def predict(
       pivotfit predict objective.json new_items.csv
       pivotfit predict model.json new_rows.xlsx --explain --output predictions.csv
     """
-    files.check_outputs([model, table], showing.report, table=showing.output)
+    check_outputs([model, table], showing.report, table=showing.output)
     predictions = pf.predict(model, table, explain=explain, **reading.arguments())
     if showing.as_json or showing.output or not sys.stdout.isatty():  # a table of rows has no place for them
         for note in predictions.notes:

@@ -8,10 +8,11 @@ import typer
 import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
 from pivotfit.cli.kernel.fitting import Sizing, Testing, typed
-from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared import options
 from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.workers import workers
 from pivotfit.errors import InputError, PivotfitWarning
+from pivotfit.files import check_outputs
 
 _LOSSES_OF = {
     "quantile": ["quantile"],
@@ -104,7 +105,7 @@ def regress(
       pivotfit regress examples/deliveries.csv --quantile 0.05,0.95 --save model.json
       pivotfit regress examples/deliveries.csv --centres learned --test 25%
     """
-    files.check_outputs([data, testing.file], showing.report, save, table=showing.output)
+    check_outputs([data, testing.file], showing.report, save, table=showing.output)
     shares = sorted(
         {options.share("--quantile", part.strip()) for part in quantile.split(",")} if quantile is not None else ()
     )

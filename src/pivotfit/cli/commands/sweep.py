@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options, programs
+from pivotfit.cli.shared import options, programs
 from pivotfit.cli.shared.show import show
 from pivotfit.errors import InputError
+from pivotfit.files import check_outputs
 
 
 def sweep(
@@ -46,7 +47,7 @@ def sweep(
       pivotfit sweep examples/plan.lp --cost late_orders=0 --direction late_orders=-1 --bounds 0:2
     """
     tables = [Path(value) for value in (*direction, *(cost or ())) if "=" not in value]
-    files.check_outputs([program, *tables], showing.report, table=showing.output)
+    check_outputs([program, *tables], showing.report, table=showing.output)
     try:
         low, high = map(float, bounds.split(":"))
     except ValueError:

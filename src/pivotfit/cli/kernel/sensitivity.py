@@ -8,9 +8,10 @@ import typer
 
 import pivotfit as pf
 from pivotfit.cli.kernel import options as model_options
-from pivotfit.cli.shared import files, options
+from pivotfit.cli.shared import options
 from pivotfit.cli.shared.show import show
 from pivotfit.errors import InputError
+from pivotfit.files import check_outputs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,7 @@ class Tracing:
 
     def check(self, data: Path, at: object, showing: options.Showing) -> None:
         inputs = data, model_options.held_out_file(self.validation)
-        files.check_outputs(inputs, showing.report, self.save, table=showing.output)
+        check_outputs(inputs, showing.report, self.save, table=showing.output)
         if self.save and at is None and self.validation is None:
             raise InputError(
                 "--save needs to know which model. Give --at, or --validation for the one with fewest errors."

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from pivotfit.names import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -71,7 +73,5 @@ status = Status()
 
 def tell(message: str) -> None:
     """A line for the user that is not part of the result."""
-    from pivotfit.tables.names import printable
-
     status.clear()
     typer.echo(printable(message), err=True)

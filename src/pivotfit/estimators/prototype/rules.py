@@ -15,9 +15,9 @@ import polars as pl
 from pivotfit.arrays import Floats, Ints
 from pivotfit.estimators.encoding import TableEncoder
 from pivotfit.estimators.prototype.bumps import Axes, Bumps
+from pivotfit.names import listed, shortened
 from pivotfit.storage.encoding import EncodedColumn
 from pivotfit.tables.features import Rows
-from pivotfit.tables.names import listed, shortened
 
 _HALF = math.log(2)  # added to the exponent, it halves φ
 _COMMON, _USUAL = math.asinh(0.75), math.asinh(1)  # z at 1.5 and at 2 standard deviations from the median

@@ -10,13 +10,13 @@ import numpy as np
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.names import quoted
 from pivotfit.objective.camps.mixture import MOST_CAMPS_FOUND, Mixture
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.camps.study import CampStudy
 from pivotfit.objective.result import Objective
 from pivotfit.objective.study import Study
 from pivotfit.progress import announce
-from pivotfit.tables.names import quoted
 from pivotfit.tables.panel import Comparisons, Items
 from pivotfit.tables.sources import TableLike
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
+from pivotfit.names import match_name
 from pivotfit.objective.camps.comparison import CampComparison, compare
 from pivotfit.objective.camps.record import CampsRecord
 from pivotfit.objective.camps.study import CampStudy
@@ -14,7 +15,6 @@ from pivotfit.storage.envelope import write_record
 from pivotfit.tables.columns import Column
 from pivotfit.tables.dataset import Dataset
 from pivotfit.tables.features import read_columns
-from pivotfit.tables.names import match_name
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.sources import TableLike
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, PivotfitWarning
+from pivotfit.names import listed, match_name, quoted
 from pivotfit.objective.draws import checked_level, interval
-from pivotfit.tables.names import listed, match_name, quoted
 
 Price: TypeAlias = tuple[float, float, float]
 # By criterion, then by level (a word) or value (a number).

@@ -6,12 +6,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from pivotfit.names import listed, quoted
 from pivotfit.objective.choices.popularity import Popular
 from pivotfit.objective.diagnostics.ranks import Ranks
 from pivotfit.objective.diagnostics.shapes import Challenge
 from pivotfit.objective.diagnostics.undetermined import Undetermined
 from pivotfit.objective.diagnostics.unusual_experts import Unusual
-from pivotfit.tables.names import listed, quoted
 
 Interval: TypeAlias = tuple[float, float]
 Intervals: TypeAlias = Mapping[str, Interval]

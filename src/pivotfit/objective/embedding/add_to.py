@@ -10,6 +10,7 @@ import numpy as np
 
 from pivotfit.errors import InputError, Option, PivotfitWarning
 from pivotfit.lp.program import Program
+from pivotfit.names import folded, listed, match_name, quoted
 from pivotfit.objective.contributions import Curve
 from pivotfit.objective.embedding.formulation import Input, blocks
 from pivotfit.objective.embedding.libraries import Library, library_of
@@ -25,7 +26,6 @@ from pivotfit.objective.embedding.polyline import (
 )
 from pivotfit.objective.embedding.score import Score
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, listed, match_name, quoted
 
 if TYPE_CHECKING:
     from pivotfit.objective.result import Objective

@@ -12,10 +12,10 @@ from scipy.sparse import csc_array
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError
 from pivotfit.lp.program import Program
+from pivotfit.names import listed, quoted
 from pivotfit.objective.contributions import Curve, Levels
 from pivotfit.objective.embedding.polyline import Polyline
 from pivotfit.objective.embedding.score import Part, Score
-from pivotfit.tables.names import listed, quoted
 
 # One of the planner's own columns: a metric and "", or the 0/1 column of a metric and a level.
 Input: TypeAlias = tuple[str, str]

@@ -11,9 +11,9 @@ import numpy as np
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import Program
+from pivotfit.names import quoted
 from pivotfit.objective.contributions import Curve
 from pivotfit.solvers.highs import OutOfTime, value_range
-from pivotfit.tables.names import quoted
 
 Span: TypeAlias = tuple[float, float]
 EVERYWHERE: Span = -math.inf, math.inf

@@ -10,13 +10,13 @@ from scipy.special import chdtri
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.names import quoted
 from pivotfit.objective.form.rivals import Baseline, Rival, ends_of, interactions_of, steps_of
 from pivotfit.objective.likelihood.laplace import Extension, Mode
 from pivotfit.objective.terms import Condition, Term, Terms
 from pivotfit.tables.answers.option_items import OPTION
 from pivotfit.tables.columns import Column
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import quoted
 
 # By Bonferroni's bound, the chance of inventing an interaction is under this. Rivals overlap, so it is far less.
 _FALSE_ALARM = 0.001

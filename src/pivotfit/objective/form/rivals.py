@@ -12,12 +12,12 @@ from typing import Self
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
+from pivotfit.names import quoted
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.likelihood.laplace import Mode
 from pivotfit.objective.terms import Condition, Term, Terms
 from pivotfit.objective.transforms import Transform
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import quoted
 from pivotfit.tables.panel import Comparisons, Items
 
 # A sample of so many questions stands for a larger panel.

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
 from pivotfit.lp.program import NoOptimum, Program
+from pivotfit.names import listed, quoted
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.lp.formulation import NEGLIGIBLE, Problem, Settings
 from pivotfit.objective.lp.selection import Budget, constant_sum_limits
@@ -16,7 +17,6 @@ from pivotfit.objective.options import Demand
 from pivotfit.objective.terms import Terms
 from pivotfit.solvers.branch_and_bound import Limit, Relaxed, choose_terms
 from pivotfit.solvers.highs import Model
-from pivotfit.tables.names import listed, quoted
 
 
 class UnmetDemands(InputError):

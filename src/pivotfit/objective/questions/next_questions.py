@@ -7,12 +7,12 @@ import numpy as np
 
 from pivotfit import checks
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed
 from pivotfit.objective.evidence import Evidence
 from pivotfit.objective.questions.information_gain import QuestionChooser
 from pivotfit.objective.study import MAX_CELLS, MAX_WEIGHTS
 from pivotfit.objective.terms import Terms
 from pivotfit.tables.grades import scale_words
-from pivotfit.tables.names import folded, listed
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.panel import ONLY_EXPERT, Comparisons, Items, read_comparisons, read_items
 from pivotfit.tables.sources import TableLike

@@ -10,10 +10,10 @@ from urllib.parse import quote, unquote
 import highspy
 
 from pivotfit.errors import InputError, PivotfitWarning
+from pivotfit.names import printable, quoted
 from pivotfit.planning.models import from_highspy
 from pivotfit.planning.program import NamedProgram
 from pivotfit.solvers.highs import SMALLEST_ENTRY
-from pivotfit.tables.names import printable, quoted
 
 # What HiGHS cannot take in a name is percent-encoded: an index in brackets, as in ship[a,-1], and all beyond ASCII.
 _TO_ENCODE = re.compile(r"(?<=[\w\])])\[[^\]\s^*]*\]+|[%\x80-\U0010ffff]")

@@ -17,8 +17,8 @@ from scipy.sparse import csc_array
 
 from pivotfit.errors import InputError, PivotfitWarning
 from pivotfit.lp.program import Program
+from pivotfit.names import listed, quoted
 from pivotfit.planning.program import SEMI_CONTINUOUS, NamedProgram, Sense
-from pivotfit.tables.names import listed, quoted
 
 _INFINITE = 1e20  # writers spell infinity as 1e20, 1e21, 1e30 or 1e100
 _FIXED_FIELDS = (1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61)

@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pivotfit.errors import InputError, Option, PivotfitWarning
+from pivotfit.files import expanded
+from pivotfit.names import quoted
 from pivotfit.planning.files.lp import read_lp
 from pivotfit.planning.files.mps import read_mps
 from pivotfit.planning.models import from_model
 from pivotfit.planning.program import TRY_LATIN_1, NamedProgram, from_arrays
-from pivotfit.tables.names import expanded, quoted
 
 ProgramLike: TypeAlias = Any  # a path, SciPy's arrays, or the model of a library that need not be installed
 

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from pivotfit.errors import InputError, SolverError
+from pivotfit.files import write_text
 from pivotfit.lp.program import Program
 from pivotfit.planning.files.lp import read_lp
 from pivotfit.planning.files.mps import read_mps
 from pivotfit.planning.program import NamedProgram
 from pivotfit.solvers.highs import SMALLEST_ENTRY
-from pivotfit.tables.writing import write_text
 
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 # What some reader takes for a number, a heading or a comment, and the names that the files themselves use.

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from pivotfit.errors import Words
+from pivotfit.names import printable
 from pivotfit.reports.document import Rerun
 from pivotfit.reports.shared.cells import cell_text
-from pivotfit.tables.names import printable
 
 Spelling: TypeAlias = Callable[[Any], str]  # it is given `Words` or a `Rerun`; `str` spells them for Python
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from pivotfit.names import printable
 from pivotfit.reports.document import Figure
-from pivotfit.tables.names import printable
 
 if TYPE_CHECKING:  # matplotlib takes half a second to load, so the first figure does that
     import matplotlib.figure

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
-from pivotfit.tables.names import printable, shortened
+from pivotfit.names import printable, shortened
 
 if TYPE_CHECKING:  # matplotlib takes half a second to load, so the first figure does that
     from matplotlib.axes import Axes

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pivotfit.names import listed
 from pivotfit.planning.candidates import CandidatePlans
 from pivotfit.planning.tables import items_table, metric_table
 from pivotfit.reports.document import Document, Figure, Finding, PageOnly, Section, Table
 from pivotfit.reports.shared.cells import counted, number
 from pivotfit.reports.shared.figures import BLUE, labels, new_figure
-from pivotfit.tables.names import listed
 
 if TYPE_CHECKING:
     import matplotlib.figure

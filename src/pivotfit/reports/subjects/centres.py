@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pivotfit.estimators.prototype.rules import Condition, Rule
+from pivotfit.names import listed, shortened
 from pivotfit.reports.document import Columns, Explanation, Figure, Finding, PageOnly, Section, Table, Text, records
 from pivotfit.reports.shared.cells import cell_text, counted, number, percent
 from pivotfit.reports.shared.figures import BLUE, FAINT, GREY, INK, PALETTE, RED, label, labels, new_figure
-from pivotfit.tables.names import listed, shortened
 
 if TYPE_CHECKING:
     import matplotlib.axes

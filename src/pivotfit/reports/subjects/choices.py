@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from pivotfit.names import quoted
 from pivotfit.objective.choices.model import MANY_EXPERTS, ChoiceModel
 from pivotfit.objective.choices.popularity import OptionShare, option_shares
 from pivotfit.objective.result import Objective
 from pivotfit.reports.document import Block, Explanation, Finding, Section, Table, Text
 from pivotfit.reports.shared.cells import counted, number, percent
-from pivotfit.tables.names import quoted
 
 _MOST_ROWS = 30  # on a terminal
 _NEARLY_ALL = 0.99

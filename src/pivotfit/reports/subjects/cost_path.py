@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pivotfit.arrays import Floats, Ints
+from pivotfit.names import listed
 from pivotfit.planning.cost_path import CostPath, CostPiece
 from pivotfit.reports.document import PAGE_ROWS, Document, Explanation, Figure, Finding, Section, Table
 from pivotfit.reports.shared.cells import counted, distinct, number
 from pivotfit.reports.shared.figures import BLUE, FAINT, GREY, RED, labels, new_figure
-from pivotfit.tables.names import listed
 
 if TYPE_CHECKING:
     import matplotlib.figure

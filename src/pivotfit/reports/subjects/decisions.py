@@ -1,9 +1,9 @@
 """What the report of an objective says of the past decisions that it was learned from."""
 
+from pivotfit.names import listed
 from pivotfit.objective.result import Objective
 from pivotfit.reports.document import Explanation, Section, Table, Text
 from pivotfit.reports.shared.cells import counted, number, tenths
-from pivotfit.tables.names import listed
 
 _NOTHING = 0.05  # points
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pivotfit.errors import Option, Words
+from pivotfit.names import listed, shortened
 from pivotfit.objective.embedding.score import Score
 from pivotfit.planning.best_plan import Basis, BestPlan, Examination, basis_of
 from pivotfit.planning.metrics import Plan
@@ -26,7 +27,6 @@ from pivotfit.reports.document import (
 )
 from pivotfit.reports.shared.cells import inward, number, percent
 from pivotfit.reports.shared.figures import BLUE, GREY, RED, labels, new_figure
-from pivotfit.tables.names import listed, shortened
 
 if TYPE_CHECKING:
     import matplotlib.figure

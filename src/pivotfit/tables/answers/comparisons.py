@@ -8,8 +8,8 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import InputError
+from pivotfit.names import listed, quoted
 from pivotfit.tables.answers.experts import ExpertColumns
-from pivotfit.tables.names import listed, quoted
 from pivotfit.tables.options import MAX_ROWS
 from pivotfit.tables.table import Table, warn
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from pivotfit.arrays import Ints
 from pivotfit.errors import Option
+from pivotfit.names import folded, quoted
 from pivotfit.tables.cells.levels import level_key
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.table import RawColumn, Table, warn
 
 ONLY_EXPERT = "all"  # who answered, in a table that does not say

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.ids import as_text, keys_of
 from pivotfit.tables.cells.levels import YES_NO, holds_words, level_key
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.table import RawColumn, Table
 
 Inapplicable = Mapping[str, Sequence[str]]  # by metric, the options that do not have it

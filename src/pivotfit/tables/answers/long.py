@@ -5,6 +5,7 @@ import polars as pl
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import Option
+from pivotfit.names import folded, quoted
 from pivotfit.tables.answers.comparisons import Pairs, spans
 from pivotfit.tables.answers.marks import holds_marks, read_availability, read_ranks
 from pivotfit.tables.answers.option_items import find_items, is_constant, made_up_items
@@ -13,7 +14,6 @@ from pivotfit.tables.answers.roles import Roles
 from pivotfit.tables.cells.counters import has_id_name
 from pivotfit.tables.cells.ids import keys_of
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table, warn
 

@@ -5,10 +5,10 @@ import polars as pl
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import Option
+from pivotfit.names import folded, quoted
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import YES_NO, level_key
 from pivotfit.tables.cells.numbers import read_numbers
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from pivotfit.arrays import Ints
 from pivotfit.errors import InputError
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.answers.comparisons import LEFT_OUT
 from pivotfit.tables.answers.inapplicable import find_inapplicable, notes_on, with_zeros
 from pivotfit.tables.answers.roles import are_anonymous
@@ -17,7 +18,6 @@ from pivotfit.tables.cells.ids import IdIndex, as_text, keys_of
 from pivotfit.tables.cells.levels import UNORDERED, are_few, holds_text
 from pivotfit.tables.columns import Column
 from pivotfit.tables.items import TEXT_COLUMNS, Items, holds_ids, items_of
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import MAX_LEVELS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn

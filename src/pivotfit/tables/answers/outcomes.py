@@ -7,13 +7,13 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Ints
 from pivotfit.errors import InputError, Option
+from pivotfit.names import listed, quoted
 from pivotfit.tables.answers.comparisons import Pairs
 from pivotfit.tables.answers.roles import Roles, are_anonymous, joined, place_of
 from pivotfit.tables.cells.ids import as_text, keys_of
 from pivotfit.tables.cells.levels import YES_NO, level_key
 from pivotfit.tables.cells.numbers import read_numbers
 from pivotfit.tables.grades import GradeParser, scale_ends, scale_words
-from pivotfit.tables.names import listed, quoted
 from pivotfit.tables.options import MAX_ROWS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from pivotfit.arrays import Bools, Ints
+from pivotfit.names import quoted
 from pivotfit.tables.answers.comparisons import Pairs
 from pivotfit.tables.answers.option_items import find_items, named_items, warn_of_no_metrics
 from pivotfit.tables.answers.outcomes import TIE, chosen_options, read_grades, two_sided
 from pivotfit.tables.answers.roles import Roles
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn

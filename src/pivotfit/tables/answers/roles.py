@@ -7,11 +7,11 @@ from itertools import product, takewhile
 from string import ascii_lowercase
 
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.answers.marks import AVAILABILITY
 from pivotfit.tables.cells.counters import has_row_name
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import level_key
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 

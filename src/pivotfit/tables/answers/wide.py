@@ -11,6 +11,7 @@ import polars as pl
 
 from pivotfit.arrays import Bools
 from pivotfit.errors import Option
+from pivotfit.names import folded, quoted
 from pivotfit.tables.answers.comparisons import Pairs
 from pivotfit.tables.answers.inapplicable import has_zero, is_inapplicable
 from pivotfit.tables.answers.marks import AVAILABILITY, UNAVAILABLE, read_availability, read_ranks
@@ -22,7 +23,6 @@ from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import level_key
 from pivotfit.tables.columns import Column
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import folded, quoted
 from pivotfit.tables.options import ReadOptions
 from pivotfit.tables.table import RawColumn, Table
 

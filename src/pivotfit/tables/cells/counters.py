@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from pivotfit.arrays import Floats, Ints
+from pivotfit.names import folded
 from pivotfit.tables.cells.dates import DATE
 from pivotfit.tables.cells.levels import holds_words
-from pivotfit.tables.names import folded
 from pivotfit.tables.table import ROW_LABELS, RawColumn
 
 ROW_NAMES = (

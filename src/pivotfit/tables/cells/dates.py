@@ -8,8 +8,8 @@ from dateutil.parser import parse, parserinfo
 from numpy.typing import NDArray
 
 from pivotfit.errors import Option
+from pivotfit.names import quoted
 from pivotfit.tables.cells.ids import as_text
-from pivotfit.tables.names import quoted
 from pivotfit.tables.options import DateOrder
 from pivotfit.tables.table import RawColumn, Table, first
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from pivotfit.arrays import Bools
 from pivotfit.errors import Option
+from pivotfit.names import listed, quoted
 from pivotfit.tables.cells.ids import as_text, keys_of
 from pivotfit.tables.cells.levels import MANY_GAPS, gaps_among_words, positions
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import listed, quoted
 from pivotfit.tables.table import RawColumn, Table, first, warn
 
 _RARE = 0.05  # a class of one row looks like a typing error if at most this share of the rows are such

@@ -10,11 +10,11 @@ import polars as pl
 
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.dates import DATE
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.numbers import are_numbers
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import MAX_LEVELS
 from pivotfit.tables.table import RawColumn, Table, warn
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import Option
-from pivotfit.tables.names import quoted
+from pivotfit.names import quoted
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, first
 

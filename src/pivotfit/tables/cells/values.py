@@ -6,12 +6,12 @@ import numpy as np
 
 from pivotfit.arrays import Bools, Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.cells.counters import has_row_name
 from pivotfit.tables.cells.ids import as_text
 from pivotfit.tables.cells.levels import column_of, declared, gaps_among_words, positions
 from pivotfit.tables.cells.numbers import read_numbers
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import folded, listed, quoted
 from pivotfit.tables.options import MAX_LEVELS, ReadOptions
 from pivotfit.tables.problems import Problems
 from pivotfit.tables.table import RawColumn, Table, warn

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from pivotfit.errors import InputError, Option
+from pivotfit.names import FORMULA, quoted
 from pivotfit.tables.formats.grid import HEAD_ROWS, NUMBER, locate, usual_width
-from pivotfit.tables.names import FORMULA, quoted
 from pivotfit.tables.options import MAX_ROWS, ReadOptions, check_size
 from pivotfit.tables.table import RawColumn, Table, trimmed
 

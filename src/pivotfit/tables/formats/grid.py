@@ -11,7 +11,7 @@ import polars as pl
 
 from pivotfit.arrays import Ints
 from pivotfit.errors import InputError, Option
-from pivotfit.tables.names import folded, quoted
+from pivotfit.names import folded, quoted
 from pivotfit.tables.options import ReadOptions, check_size
 from pivotfit.tables.table import GAP_WORDS, ROW_LABELS, RawColumn, first, warn, without_empty_rows
 

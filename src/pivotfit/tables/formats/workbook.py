@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, match_name, quoted
 from pivotfit.tables.formats.grid import HEAD_ROWS, locate
 from pivotfit.tables.formats.sheets import Sheet, sheets_of
-from pivotfit.tables.names import folded, listed, match_name, quoted
 from pivotfit.tables.options import ReadOptions, check_size
 from pivotfit.tables.table import RawColumn, Table, trimmed, warn
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from pivotfit.arrays import Floats
 from pivotfit.errors import InputError, Option
+from pivotfit.names import folded, listed, quoted
 from pivotfit.tables.columns import Column, describe
 from pivotfit.tables.items import Items
-from pivotfit.tables.names import folded, listed, quoted
 
 MAX_ITEMS = 100_000
 MAX_METRICS = 200

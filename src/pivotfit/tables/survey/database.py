@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pivotfit.errors import InputError
+from pivotfit.files import expanded
 from pivotfit.tables.columns import Column
-from pivotfit.tables.names import expanded
 from pivotfit.tables.survey.content import Content, Item
 
 APPLICATION_ID = int.from_bytes(b"pivf")

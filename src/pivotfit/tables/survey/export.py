@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from pivotfit.errors import InputError
+from pivotfit.files import expanded
+from pivotfit.names import listed, match_name
 from pivotfit.tables.columns import describe
 from pivotfit.tables.declarations import KIND, MADE_UP, with_declarations
-from pivotfit.tables.names import expanded, listed, match_name
 from pivotfit.tables.options import DEFAULTS, ReadOptions
 from pivotfit.tables.panel import Comparisons, Items, read_comparisons, read_items
 from pivotfit.tables.survey.content import Content

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import pivotfit as pf
-from pivotfit.cli.shared import files, options, programs
+from pivotfit.cli.shared import options, programs
 from pivotfit.cli.shared.flags import as_typed
 from pivotfit.cli.shared.status import tell
+from pivotfit.files import check_outputs
 
 
 def ask(
@@ -75,7 +76,7 @@ def ask(
       pivotfit ask schedule.lp --metrics cost,late,overtime --minimize cost,late,overtime --expert e1
       pivotfit learn survey.db
     """
-    files.check_outputs([items], db)
+    check_outputs([items], db)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service manager stops it as Ctrl-C does
     with pf.ask(
         solving.source(items) if solving.solver is not None else items,

@@ -8,9 +8,9 @@ import typer
 import pivotfit as pf
 from pivotfit.cli.commands.learn.fitting import Fitting, count_or_auto
 from pivotfit.cli.shared import options
-from pivotfit.cli.shared.files import check_outputs
 from pivotfit.cli.shared.show import show
 from pivotfit.cli.shared.workers import workers
+from pivotfit.files import check_outputs
 
 
 def learn(

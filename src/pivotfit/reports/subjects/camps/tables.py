@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from pivotfit.names import listed
 from pivotfit.objective.camps.comparison import CampComparison, Estimate, by_worst_loss, item_losses
 from pivotfit.objective.camps.result import Camps
 from pivotfit.objective.diagnostics.prices import worst_first
 from pivotfit.objective.diagnostics.trust import item_name
 from pivotfit.reports.document import Table
 from pivotfit.reports.shared.cells import counted, interval_heading, number, percent, span
-from pivotfit.tables.names import listed
 
 Prices: TypeAlias = Mapping[str, Mapping[str, Estimate]]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pivotfit.names import listed, quoted
 from pivotfit.objective.camps.comparison import TIE_DIGITS, CampComparison
 from pivotfit.objective.camps.differences import Dispute
 from pivotfit.objective.camps.result import Camps
@@ -11,7 +12,6 @@ from pivotfit.objective.camps.study import SURE
 from pivotfit.reports.document import Finding
 from pivotfit.reports.shared.cells import counted
 from pivotfit.reports.subjects.camps.tables import item_columns, name_of
-from pivotfit.tables.names import listed, quoted
 
 _WEIGHTY = 0.1  # a share of influence
 _UNUSUAL = {

@@ -12,12 +12,12 @@ from pivotfit.estimators.classes import KernelClassifier
 from pivotfit.estimators.decisions import class_place, is_rare, is_yes
 from pivotfit.estimators.evaluation import Evaluation
 from pivotfit.estimators.judgement import Judgement, Score
+from pivotfit.names import listed, quoted
 from pivotfit.reports.document import Code, Document, Explanation, Finding, Section, Table, Text, records
 from pivotfit.reports.shared.cells import counted, number, percent
 from pivotfit.reports.subjects.estimators import common, kernel, learned, probabilities, tuning
 from pivotfit.reports.subjects.estimators.equation import Equation
 from pivotfit.reports.subjects.estimators.regions import decision_figure
-from pivotfit.tables.names import listed, quoted
 
 _MOST_CLASS_COLUMNS, _MOST_CLASSES = 8, 30
 _OUTWEIGHED = 0.9  # of the largest class; for a class with more rows, equal weights change next to nothing

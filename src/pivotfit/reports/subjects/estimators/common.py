@@ -9,10 +9,10 @@ import numpy as np
 from pivotfit.estimators.evaluation import Evaluation
 from pivotfit.estimators.fitted import Fitted
 from pivotfit.estimators.judgement import LEVEL, Judgement, Score
+from pivotfit.names import quoted
 from pivotfit.predicting import predict
 from pivotfit.reports.document import Columns, Finding, Section, Text
 from pivotfit.reports.shared.cells import counted, interval_heading, percent
-from pivotfit.tables.names import quoted
 
 ROWS = {"test": "test rows", "out-of-fold": "held-out rows", "given": "rows given", "training": "training rows"}
 _FEWEST_DRAWS = 3

@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 from pivotfit.arrays import Floats
 from pivotfit.estimators.evaluation import Evaluation
 from pivotfit.estimators.one_class import LPOneClass
+from pivotfit.names import quoted, shortened
 from pivotfit.reports.document import PAGE_ROWS, Code, Document, Figure, Rerun, Section, Table, Text, records
 from pivotfit.reports.shared.cells import counted, number, percent
 from pivotfit.reports.shared.figures import BLUE, INK, RED, new_figure
 from pivotfit.reports.subjects.estimators import common, kernel
 from pivotfit.reports.subjects.estimators.regions import decision_figure
 from pivotfit.tables.features import Rows
-from pivotfit.tables.names import quoted, shortened
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -10,10 +10,10 @@ from pivotfit.arrays import Ints
 from pivotfit.errors import Option
 from pivotfit.estimators.fitted import Fitted
 from pivotfit.estimators.kernel_model import KernelModel
+from pivotfit.names import listed
 from pivotfit.reports.document import Explanation, Rerun, Section, Table, Text
 from pivotfit.reports.shared.cells import cell_text, distinct, exact, inward, number
 from pivotfit.reports.subjects.estimators.common import made_from, reading_json
-from pivotfit.tables.names import listed
 
 DIGITS = 6  # breakpoints lie close together
 MOST_ROWS = 15  # on a terminal

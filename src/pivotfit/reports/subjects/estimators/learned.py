@@ -5,11 +5,11 @@ from typing import Any
 
 from pivotfit.estimators.evaluation import Evaluation
 from pivotfit.estimators.fitted import Fitted, members
+from pivotfit.names import listed
 from pivotfit.reports.document import Rerun, Section
 from pivotfit.reports.shared.cells import counted
 from pivotfit.reports.subjects import centres
 from pivotfit.reports.subjects.estimators.common import made_from
-from pivotfit.tables.names import listed
 
 
 def size(model: Any) -> str:

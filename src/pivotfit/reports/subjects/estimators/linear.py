@@ -15,10 +15,10 @@ from pivotfit.estimators.programs.regression import Regression
 from pivotfit.estimators.regression_bootstrap import RESAMPLES, Bootstrap
 from pivotfit.estimators.regressor import LPRegressor, program_rows
 from pivotfit.estimators.tuning.folds import clusters
+from pivotfit.names import listed
 from pivotfit.reports.document import Rerun
 from pivotfit.reports.shared.cells import distinct, exact, inward, number
 from pivotfit.reports.subjects.estimators.equation import Equation, shortest
-from pivotfit.tables.names import listed
 
 LEVEL = 0.9
 

@@ -7,10 +7,10 @@ from sklearn.metrics import roc_curve
 
 from pivotfit.errors import Option, Words
 from pivotfit.estimators.judgement import LEVEL, Judgement
+from pivotfit.names import quoted
 from pivotfit.reports.document import Figure, Section, Table, Text
 from pivotfit.reports.shared.cells import interval_heading, percent
 from pivotfit.reports.shared.figures import BLUE, GREY, INK, PALETTE, labels, line_look, new_figure
-from pivotfit.tables.names import quoted
 
 if TYPE_CHECKING:
     import matplotlib.figure

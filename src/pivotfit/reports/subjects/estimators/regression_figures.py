@@ -14,11 +14,11 @@ from pivotfit.estimators.programs import losses
 from pivotfit.estimators.programs.regression import Regression
 from pivotfit.estimators.regression_bootstrap import parameters
 from pivotfit.estimators.regressor import LPRegressor
+from pivotfit.names import listed
 from pivotfit.reports.document import Figure
 from pivotfit.reports.shared.figures import BLUE, FAINT, GREY, INK, PALETTE, RED, label, labels, line_look, new_figure
 from pivotfit.reports.subjects.estimators.kernel import evenly_spaced
 from pivotfit.reports.subjects.estimators.linear import LEVEL, Linear
-from pivotfit.tables.names import listed
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pivotfit.errors import PivotfitError, PivotfitWarning
+from pivotfit.names import listed, quoted
 from pivotfit.objective.diagnostics.trust import Trust, item_name
 from pivotfit.objective.result import Objective
 from pivotfit.reports.document import PAGE_ROWS, Document, Finding, PageOnly, Section, records
@@ -19,7 +20,6 @@ from pivotfit.reports.subjects import choices
 from pivotfit.reports.subjects.objective import answers, ranking
 from pivotfit.reports.subjects.objective.scorecard import Estimates
 from pivotfit.reports.subjects.objective.trust import trust_data, trust_section
-from pivotfit.tables.names import listed, quoted
 
 _TITLE = "The learned objective"
 _TOP = 10

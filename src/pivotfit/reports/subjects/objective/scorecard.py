@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from pivotfit.names import match_name, quoted
 from pivotfit.objective.diagnostics.prices import Price, worst_first
 from pivotfit.objective.formula import variables
 from pivotfit.objective.result import Objective
 from pivotfit.reports.document import Block, Code, Columns, Explanation, Figure, Section, Table, Text, records
 from pivotfit.reports.shared.cells import distinct, interval_heading, span, tenths
 from pivotfit.reports.subjects.objective import figures
-from pivotfit.tables.names import match_name, quoted
 
 _KEYS = (
     *("weights", "shares", "points", "terms", "term_weights", "ranges", "best_item", "minimize", "directions_found"),

@@ -1,10 +1,8 @@
 """Match the names that people type, and repeat them in messages."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from pivotfit.errors import InputError
 
@@ -39,11 +37,6 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     every = list(names)
     shown = ", ".join(shortened(name) for name in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
-
-
-def expanded(path: str | os.PathLike[str]) -> Path:
-    """`path` with a leading ~ as the home folder. `Path.expanduser` raises on a name such as ~$data.xlsx."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def match_name(name: object, names: Sequence[str], what: str) -> int:
