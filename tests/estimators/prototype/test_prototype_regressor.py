@@ -46,6 +46,7 @@ def test_a_quantile_of_a_small_table_holds_on_average(quantile):
     assert np.mean([y <= model.predict(X) for model in models]) == pytest.approx(quantile, abs=0.025)
 
 
+@pytest.mark.filterwarnings("ignore:.*had no level")
 def test_a_quantile_holds_though_each_level_of_a_column_has_few_rows():
     rng, covered = np.random.default_rng(0), []
     for _ in range(3):

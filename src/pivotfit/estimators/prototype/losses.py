@@ -11,7 +11,7 @@ from pivotfit.estimators.prototype.bumps import Singles
 
 _LEAST_CURVATURE = 0.01  # a row that is well fitted now may not be after a step
 _TEMPERATURES = 0.05, 1.5  # the least and the most by which held-out rows may scale the logits
-_SMOOTHING = 0.5  # of the mean absolute residual: the width over which the quantile loss's kink is rounded
+_SMOOTHING = 1.0  # of the mean absolute residual: the width over which the quantile loss's kink is rounded
 _LEAST_NOISE = 0.01  # of the targets' spread, lest an exact fit switch the penalties off
 
 
