@@ -16,12 +16,12 @@ def customers() -> pl.DataFrame:
     pays_too_much = expit((minutes - 240) / 6) * ~is_flat
     is_fed_up = expit((complaints - 3.5) * 5)
     leaves = rng.random(_ROWS) > (1 - pays_too_much) * (1 - is_fed_up) * (1 - _WHIM)
-    months = np.where(rng.random(_ROWS) < 0.03, None, rng.integers(1, 96, _ROWS))
+    months = np.where(rng.random(_ROWS) < 0.03, np.nan, rng.integers(1, 96, _ROWS))
     return pl.DataFrame(
         {
             "id": [f"C{number:04}" for number in range(1, _ROWS + 1)],
             "region": rng.choice(["north", "east", "south", "west"], _ROWS),
-            "months": months.tolist(),
+            "months": pl.Series(months, nan_to_null=True).cast(int),
             "tariff": np.where(is_flat, "flat", "metered"),
             "minutes": minutes.astype(int),
             "complaints": complaints,

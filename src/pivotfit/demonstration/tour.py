@@ -45,12 +45,12 @@ def demo(folder: str | os.PathLike[str] = "pivotfit-demo") -> pf.Report:
         raise pf.InputError(f"{place} is a file. Name a folder for the reports.")
     place.mkdir(parents=True, exist_ok=True)
     pages = [place / f"{name}.html" for name in ("classifier", "objective", "path-lam", "path-C")]
-    sections, figures = zip(_classifier(pages[0]), _objective(pages[1]), _paths(*pages[2:]), strict=True)
+    parts = _classifier(pages[0]), _objective(pages[1]), _paths(pages[2], pages[3])
     document = Document(
         "The demo",
         headline=f"Three models are fitted. Open their reports in {place} in a browser.",
-        sections=[*sections, Section("Next, on your own files", [Code(_NEXT)])],
-        data=lambda: {name: value for part in figures for name, value in part.items()} | {"reports": pages},
+        sections=[*(section for section, _ in parts), Section("Next, on your own files", [Code(_NEXT)])],
+        data=lambda: {name: value for _, figures in parts for name, value in figures.items()} | {"reports": pages},
     )
     return pf.Report(document)
 

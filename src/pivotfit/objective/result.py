@@ -218,6 +218,8 @@ class Objective:
     def study(self) -> Study:
         """The `items` and `comparisons` that it was fitted to, with their `scores`, `ranks` and `errors`."""
         if self._study is None:
+            if self.method == "decisions":
+                raise InputError("This needs experts' answers. For past decisions, read `intervals()` and `decisions`.")
             raise InputError("A saved model holds neither answers nor items, and this needs them. Refit it.")
         return self._study
 

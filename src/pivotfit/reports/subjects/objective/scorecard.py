@@ -77,7 +77,8 @@ class Estimates:
         return columns
 
     def _points(self) -> list[Block | None]:
-        columns, written = self._points_columns(), {}
+        columns = self._points_columns()
+        written: dict[tuple[str, Any], str] = {}
         for name, own in self.objective.points.items():
             values = [key for key in own if not isinstance(key, str)]
             written |= {(name, key): text for key, text in zip(values, distinct(values, 6), strict=True)}
