@@ -3,6 +3,7 @@
 import shlex
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -162,3 +163,20 @@ def test_a_solver_gets_each_problem_as_its_last_argument(result, tmp_path):
 def test_errors_name_the_cause(past, message):
     with pytest.raises(pf.InputError, match=message):
         pf.learn_from_decisions(past, **COSTS)
+
+
+@pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
+def test_intervals_hold_when_two_sloppy_decisions_fit_some_weights_exactly():
+    rng, names, held = np.random.default_rng(0), list("abcd"), []
+
+    def cheapest(plans, costs):
+        return dict(zip(names, plans[np.argmin(plans @ [costs[name] for name in names])], strict=True))
+
+    for _ in range(10):
+        true, decisions = rng.dirichlet([2] * 4), []
+        for directions in np.abs(rng.normal(size=(2, 60, 4))):
+            solve = partial(cheapest, 10 - 10 * directions / np.linalg.norm(directions, axis=1, keepdims=True))
+            decisions.append((solve, solve(dict(zip(names, true * rng.lognormal(0, 0.3, 4), strict=True)))))
+        intervals = pf.learn_from_decisions(decisions, minimize=names).intervals().values()
+        held += [low <= weight <= high for weight, (low, high) in zip(true, intervals, strict=True)]
+    assert np.mean(held) >= 0.8

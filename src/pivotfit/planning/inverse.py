@@ -9,7 +9,7 @@ Shortfalls are measured against w·e, where e is each metric's range. But all th
 was seldom given up, so e is at most a few times that by which the approved plans miss the metric's own optimum.
 
 Those relative shortfalls are taken to follow a gamma distribution, with an unknown mean, and a shape k ≥ 1 from their
-moments. N decisions then count as (Σ s_i / w·e)^(-kN). The logarithms of the weights, on metrics scaled by their
+moments. N decisions then count as (d + Σ s_i / w·e)^(-kN). The logarithms of the weights, on metrics scaled by their
 ranges, have a normal prior.
 """
 
@@ -35,6 +35,8 @@ _PROBED = 5  # problems, in which each metric's own optimum is found
 _LEAST_WEIGHT = 1e-4
 # A mean relative shortfall under this is no closer a fit than one of 0.
 _EXACT = 1e-5
+# A few sloppy decisions often fit some weights exactly, by luck. So this much shortfall, d, is added to their total.
+_DOUBT = 0.03
 _MOST_SHAPE = 3  # beyond this, the intervals of sloppy planners were too narrow in simulations
 _MOST_GAIN = 8
 # A draw is a stray if its log density is this much, and 1 for each weight, below the median.
@@ -164,11 +166,12 @@ class Inverse:
         excess, n = np.minimum(_MOST_GAIN * self.excess, self.scale), len(self._counted)
         own = self.shortfalls(self.draws.mean(axis=0))[self._counted]
         shape = np.clip(own.mean() ** 2 / own.var() * (n - 3) / n, 1, _MOST_SHAPE) if own.var() else 1
+        floor = _EXACT * n + _DOUBT
 
         def density(logs: Floats) -> Floats:
             weights = np.exp(logs) / self.scale
             relative = self.shortfalls(weights).sum(axis=1) / np.maximum(weights @ excess, 1e-300)
-            return np.asarray(-shape * n * np.log(relative + _EXACT * n) - (logs**2).sum(axis=1) / (2 * PRIOR_SD**2))
+            return np.asarray(-shape * n * np.log(relative + floor) - (logs**2).sum(axis=1) / (2 * PRIOR_SD**2))
 
         now = density(self._logs)
         near = now > np.median(now) - _STRAY - len(self.scale)  # the others' steps are too short to bring a stray back
