@@ -165,7 +165,6 @@ def test_errors_name_the_cause(past, message):
         pf.learn_from_decisions(past, **COSTS)
 
 
-@pytest.mark.filterwarnings("ignore::pivotfit.PivotfitWarning")
 def test_intervals_hold_when_two_sloppy_decisions_fit_some_weights_exactly():
     rng, names, held = np.random.default_rng(0), list("abcd"), []
 
@@ -177,6 +176,7 @@ def test_intervals_hold_when_two_sloppy_decisions_fit_some_weights_exactly():
         for directions in np.abs(rng.normal(size=(2, 60, 4))):
             solve = partial(cheapest, 10 - 10 * directions / np.linalg.norm(directions, axis=1, keepdims=True))
             decisions.append((solve, solve(dict(zip(names, true * rng.lognormal(0, 0.3, 4), strict=True)))))
-        intervals = pf.learn_from_decisions(decisions, minimize=names).intervals().values()
+        with warnings.catch_warnings(action="ignore"):
+            intervals = pf.learn_from_decisions(decisions, minimize=names).intervals().values()
         held += [low <= weight <= high for weight, (low, high) in zip(true, intervals, strict=True)]
     assert np.mean(held) >= 0.8

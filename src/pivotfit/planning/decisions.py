@@ -215,8 +215,8 @@ def _objective(inverse: Inverse, criteria: Criteria, past: list[_Decision], impo
     values = signs * np.vstack([inverse.approved[i] - inverse.leads[i] for i in counted])
     values = np.array([[float(f"{x:.12g}") for x in row] for row in values])
     plans = Dataset("the decisions", tuple(criteria.columns.values()), values, np.arange(len(values)), None)
-    terms, draws = Terms.candidates(plans, criteria.costs), inverse.draws
-    weights = draws.mean(axis=0)
+    terms, draws = Terms.candidates(plans, criteria.costs), inverse.widened()
+    weights = inverse.draws.mean(axis=0)
     points = 100 / (weights @ np.ptp(values, axis=0))
     shortfalls, influence = points * inverse.shortfalls(weights), weights * np.vstack(inverse.leads).std(axis=0)
     better = [int((inverse.leads[i] @ weights).argmax()) for i in range(len(past))]

@@ -15,6 +15,7 @@ ranges, have a normal prior.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -35,7 +36,8 @@ _PROBED = 5  # problems, in which each metric's own optimum is found
 _LEAST_WEIGHT = 1e-4
 # A mean relative shortfall under this is no closer a fit than one of 0.
 _EXACT = 1e-5
-# A few sloppy decisions often fit some weights exactly, by luck. So this much shortfall, d, is added to their total.
+# A few sloppy decisions often fit some weights exactly, by luck. So the draws, but not the estimate, add
+# this much shortfall, d, to their total.
 _DOUBT = 0.03
 _MOST_SHAPE = 3  # beyond this, the intervals of sloppy planners were too narrow in simulations
 _MOST_GAIN = 8
@@ -116,6 +118,13 @@ class Inverse:
         for _ in range(8):
             self._move()
 
+    def widened(self) -> Floats:
+        """Draws that allow for a close fit being luck."""
+        wider = copy(self)
+        for _ in range(6):
+            wider._move(_DOUBT)
+        return wider.draws
+
     def is_reversed(self, k: int) -> bool:
         """Whether a metric that has little weight explains the plans far better with its sign turned."""
         shares = self.draws.mean(axis=0) * self.scale
@@ -161,12 +170,12 @@ class Inverse:
                     self.rivals[i].append(found)
         return any_new
 
-    def _move(self) -> None:
+    def _move(self, doubt: float = 0.0) -> None:
         """Metropolis steps, each along the difference of two other draws, so that they suit the posterior's shape."""
         excess, n = np.minimum(_MOST_GAIN * self.excess, self.scale), len(self._counted)
         own = self.shortfalls(self.draws.mean(axis=0))[self._counted]
         shape = np.clip(own.mean() ** 2 / own.var() * (n - 3) / n, 1, _MOST_SHAPE) if own.var() else 1
-        floor = _EXACT * n + _DOUBT
+        floor = _EXACT * n + doubt
 
         def density(logs: Floats) -> Floats:
             weights = np.exp(logs) / self.scale
