@@ -56,7 +56,8 @@ def complete(_, page: str, source: list[str]) -> None:
 
 
 def skip_routing(_, __, name: str, *___) -> bool | None:
-    return True if name.endswith("_request") else None  # scikit-learn adds set_fit_request and its kin
+    """scikit-learn adds these methods to each estimator."""
+    return True if name.endswith(("_request", "get_metadata_routing", "set_output")) else None
 
 
 def setup(app) -> None:
