@@ -11,9 +11,7 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'(?:\]\(|src="|href=")([^)"\s]+)')
 
-every_page = pytest.mark.parametrize(
-    "source", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda source: source.name
-)
+README, *MANUAL = PAGES = ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))
 
 
 def commands(language, block):
@@ -41,7 +39,9 @@ def anchors(source):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@every_page
+@pytest.mark.parametrize(
+    "source", [README, *(pytest.param(page, marks=pytest.mark.slow) for page in MANUAL)], ids=lambda page: page.name
+)
 @pytest.mark.filterwarnings("error::pivotfit.PivotfitWarning")
 def test_examples(source, run, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -64,7 +64,7 @@ def test_examples(source, run, tmp_path, monkeypatch):
                         assert words(part) in words(out + err)
 
 
-@every_page
+@pytest.mark.parametrize("source", PAGES, ids=lambda page: page.name)
 def test_links(source):
     for link in LINK.findall(re.sub("`[^`]*`", "", prose(source))):
         if "://" not in link:

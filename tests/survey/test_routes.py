@@ -146,6 +146,7 @@ def test_twenty_experts_at_once_lose_no_answer(serve):
     assert f'"{direct.ranking[0][0]}" ranks first' in html.unescape(state["fit"]["html"])
 
 
+@pytest.mark.slow
 def test_confirmed_answers_and_links_survive_kill_9(start):
     first = start("--expert", "e1", "--minimize", "cost")
     confirmed = first.answer("e1", 3)

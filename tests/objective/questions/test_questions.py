@@ -30,6 +30,7 @@ def error_after(n_questions, seed, chosen):
     return np.abs(fit_likelihood(evidence()).weights - truth).sum()
 
 
+@pytest.mark.slow
 def test_chosen_questions_tell_more_than_twice_as_many_random_ones():
     chosen = np.mean([error_after(40, seed, chosen=True) for seed in range(5)])
     assert chosen < np.mean([error_after(80, seed, chosen=False) for seed in range(20)])
