@@ -60,6 +60,14 @@ def skip_routing(_, __, name: str, *___) -> bool | None:
     return True if name.endswith(("_request", "get_metadata_routing", "set_output")) else None
 
 
+def swap_colons(_, kind: str, __, ___, ____, lines: list[str]) -> None:
+    """Napoleon takes what precedes a colon in a property's first line for a type. So colons are hidden from it."""
+    if kind == "property" and lines:
+        lines[0] = lines[0].translate(str.maketrans(":\ue000", "\ue000:"))
+
+
 def setup(app) -> None:
     app.connect("source-read", complete)
     app.connect("autodoc-skip-member", skip_routing)
+    for priority in 400, 600:  # before and after Napoleon
+        app.connect("autodoc-process-docstring", swap_colons, priority)
